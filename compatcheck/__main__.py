@@ -7,7 +7,7 @@ import sys
 def run() -> None:
     # Starting up makes many objects and no garbage, and nothing needs collecting at the end.
     gc.set_threshold(200_000)
-    from compatcheck.cli import main
+    from compatcheck.cli.main import main
 
     code = main()
     gc.freeze()

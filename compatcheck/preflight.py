@@ -37,7 +37,7 @@ def _run() -> None:
         return
     refusal = None
     try:
-        from compatcheck.preflight_check import run_check
+        from compatcheck.session.preflight import run_check
 
         refusal = run_check(speaks=speaks, strict=mode == "strict")
     except Exception as error:  # whatever goes wrong here, the job goes on

@@ -24,15 +24,15 @@ from packaging.tags import Tag
 from packaging.utils import parse_wheel_filename
 from packaging.version import Version
 
-from compatcheck import versions
-from compatcheck.environment import Paddle
+from compatcheck.base import versions
+from compatcheck.facts.environment import Paddle
+from compatcheck.facts.records import encode
 from compatcheck.formats.elf import Elf
 from compatcheck.formats.version_module import parse_version_module
 from compatcheck.matrix.entries import Wheel
 from compatcheck.matrix.loading import Matrix
-from compatcheck.probes.native_core import read_gpu_archs
-from compatcheck.probes.native_files import cores, reading
-from compatcheck.records import encode
+from compatcheck.probes.paddle.native_core import read_gpu_archs
+from compatcheck.probes.paddle.native_files import cores, reading
 
 DEVICES = {"paddlepaddle": "cpu", "paddlepaddle-gpu": "gpu"}
 PLATFORMS = {  # a pattern for the tag: system, machine, the part of the id

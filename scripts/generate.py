@@ -6,11 +6,11 @@ import json
 from pathlib import Path
 from typing import Iterable, Sequence
 
-from compatcheck import versions
+from compatcheck.base import versions
 from compatcheck.matrix.entries import Wheel
 from compatcheck.matrix.loading import Matrix
-from compatcheck.reference import describe_rules
 from compatcheck.render.markdown import escape
+from compatcheck.rules.reference import describe_rules
 from scripts.schemas import schemas
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Literal, Union, get_args, get_origin
 
-from compatcheck.environment import Environment, Paddle, Unknown
-from compatcheck.findings import SCHEMA_VERSION, Status
-from compatcheck.matrix.entries import Area, Severity
+from compatcheck.facts.environment import Environment, Paddle
+from compatcheck.facts.findings import SCHEMA_VERSION, Area, Severity, Status
+from compatcheck.facts.knowledge import Unknown
 
 Schema = dict
 

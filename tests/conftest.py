@@ -3,7 +3,7 @@ import json
 import pytest
 from hypothesis import HealthCheck, settings
 
-from compatcheck.cli import main
+from compatcheck.cli.main import main
 
 settings.register_profile(
     "seeded",

@@ -2,8 +2,8 @@
 
 from hypothesis import strategies as st
 
-from compatcheck.records import encode
-from compatcheck.solver import Candidate
+from compatcheck.facts.records import encode
+from compatcheck.fixes.solver import Candidate
 from tests.support import MATRIX, gpu
 
 SYSTEMS = [

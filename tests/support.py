@@ -5,11 +5,11 @@ import os
 import subprocess
 import sys
 
-from compatcheck.engine import evaluate
-from compatcheck.environment import Environment
+from compatcheck.facts.environment import Environment
+from compatcheck.facts.records import decode
 from compatcheck.matrix.loading import Matrix
-from compatcheck.records import decode
-from compatcheck.situation import Intent
+from compatcheck.session.checking import evaluate
+from compatcheck.situation.intent import Intent
 
 MATRIX = Matrix()
 LINUX = {"system": "Linux", "machine": "x86_64", "glibc": "2.35"}

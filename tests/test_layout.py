@@ -1,5 +1,6 @@
 """The architecture's boundaries, and the generated files."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -11,20 +12,23 @@ from tests.support import run_python
 PACKAGE = Path(compatcheck.__file__).parent
 
 
-def test_rules_renderers_and_parsers_import_no_probe():
-    modules = [
-        f"compatcheck.{folder}.{path.stem}"
-        for folder in ("rules", "render", "formats", "logs")
-        for path in (PACKAGE / folder).glob("[!_]*.py")
-    ]
-    code = f"import sys, {', '.join(modules)}; print([m for m in sys.modules if '.probes' in m])"
-    assert run_python("-c", code).out == "[]\n"
-    # An import inside a function would not show above.
-    for module in modules:
-        assert (
-            b"compatcheck.probes"
-            not in (PACKAGE.parent / f"{module.replace('.', '/')}.py").read_bytes()
-        )
+def test_imports_point_one_way():
+    code = (
+        "from importlinter.cli import lint_imports; raise SystemExit(lint_imports(no_cache=True))"
+    )
+    finished = run_python("-c", code, cwd=ROOT)
+    assert finished.returncode == 0, finished.out + finished.err
+
+
+def test_the_root_holds_only_the_public_modules():
+    assert {path.stem for path in PACKAGE.glob("*.py")} == {"__init__", "__main__", "preflight"}
+
+
+@pytest.mark.parametrize(
+    "path", sorted(PACKAGE.glob("*/**/__init__.py")), ids=lambda path: path.parent.name
+)
+def test_a_folder_says_its_job_in_one_line(path):
+    assert re.fullmatch(r'""".+"""\n', path.read_text(encoding="utf-8"))
 
 
 def test_the_public_names():

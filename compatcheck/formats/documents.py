@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import sys
 
-from compatcheck.errors import InputError, file_error
+from compatcheck.base.errors import InputError, file_error
 
 LARGEST_MIB = 16
 

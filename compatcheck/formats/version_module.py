@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 import contextlib
 
-from compatcheck.environment import UNKNOWN, Fact, Paddle
+from compatcheck.facts.environment import Paddle
+from compatcheck.facts.knowledge import UNKNOWN, Fact
 
 # Builds for other hardware name their toolkit as the GPU build names CUDA.
 _ACCELERATORS = {

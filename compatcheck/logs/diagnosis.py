@@ -5,78 +5,62 @@ from __future__ import annotations
 from fnmatch import fnmatchcase
 from typing import Callable, Iterable, NamedTuple, Sequence
 
-from compatcheck.engine import findings_for
-from compatcheck.environment import Environment
-from compatcheck.findings import RANK
-from compatcheck.logs.explanation import Cause, Diagnosis, Explanation
-from compatcheck.logs.merging import merge
+from compatcheck.base.text import Text
+from compatcheck.base.versions import Fit
+from compatcheck.facts.environment import Environment
+from compatcheck.facts.findings import RANK
+from compatcheck.logs.explanation import Cause
 from compatcheck.logs.scanning import Hit, Scan
 from compatcheck.logs.searching import Excerpt
-from compatcheck.logs.signatures import CAPTURE, Signature
-from compatcheck.matrix import conditions
 from compatcheck.matrix.loading import Matrix
-from compatcheck.rules import judge
+from compatcheck.matrix.signatures import CAPTURE, Signature
 from compatcheck.rules.base import Problem, Raised, Rule
-from compatcheck.situation import Intent, Situation, situate
-from compatcheck.text import Language, Text, printable
-from compatcheck.versions import Fit
+from compatcheck.rules.engine import judge
+from compatcheck.situation import conditions
+from compatcheck.situation.intent import Intent
+from compatcheck.situation.situating import Situation, situate
 
 # Where a rule's error stands among the signatures. Those below it are symptoms and guesses.
 RULE_RANK = 45
 # From here up, a message names its own cause and is worth listing beside another.
 EXACT_RANK = 60
-_MOST_LINES = 4
 
 
-class _Suspect(NamedTuple):
+class Suspect(NamedTuple):
     rank: int
     cause: Cause
     raised: Raised
     lines: tuple[Excerpt, ...]
 
 
+class Reading(NamedTuple):
+    """What a log shows, before any fix is planned."""
+
+    situation: Situation
+    suspects: tuple[Suspect, ...]  # the root cause first
+    error_line: Excerpt | None
+    harmless: tuple[Text, ...]
+
+
 def diagnose(
     scan: Scan,
-    machine: Environment,
+    environment: Environment,
     intent: Intent,
     matrix: Matrix,
-    language: Language,
-    redact: Callable[[str], str],
-) -> Explanation:
-    """`redact` is applied to all text that is taken from the log."""
-
-    def shown(text: str) -> str:
-        return printable(redact(text))
-
-    environment = merge(machine, scan.environment)
+    shown: Callable[[str], str],
+) -> Reading:
+    """`shown` makes text that is taken from the log safe to show."""
     situation = situate(environment, intent, matrix)
     hits = [hit for hit in scan.hits if _applies(hit.signature, situation, intent)]
     harmless = [hit for hit in hits if hit.signature.cause == "harmless"]
     faults = [hit for hit in hits if hit.signature.cause != "harmless"]
     suspects = _suspects(faults, scan, situation, intent, shown)
-
-    findings = findings_for([one.raised for one in suspects], situation, language, intent.ignore)
-    diagnoses = []
-    for suspect, finding in zip(suspects, findings):
-        lines = dict.fromkeys(shown(line.text) for line in suspect.lines[:_MOST_LINES])
-        finding = finding._replace(
-            area=None if suspect.cause == "user-code" else finding.area,
-            evidence={**finding.evidence, "log": list(lines)},
-        )
-        diagnoses.append(Diagnosis(suspect.cause, finding))
-
     blamed = [line for suspect in suspects if suspect.rank != RULE_RANK for line in suspect.lines]
     notes = (hit.signature.message for hit in harmless if not _touches(hit.lines[0], blamed))
     error = scan.error_line
-    if error and _touches(error, (hit.lines[0] for hit in harmless)) and not diagnoses:
+    if error and _touches(error, (hit.lines[0] for hit in harmless)) and not suspects:
         error = None
-    return Explanation(
-        tuple(diagnoses),
-        environment,
-        shown(error.text) if error else None,
-        tuple(note.say(language) for note in notes),
-        matrix.date,
-    )
+    return Reading(situation, tuple(suspects), error, tuple(notes))
 
 
 def _applies(signature: Signature, situation: Situation, intent: Intent) -> bool:
@@ -97,9 +81,9 @@ def _suspects(
     situation: Situation,
     intent: Intent,
     shown: Callable[[str], str],
-) -> list[_Suspect]:
+) -> list[Suspect]:
     raised = judge(situation, intent.ignore).raised
-    suspects: dict[str, _Suspect] = {}
+    suspects: dict[str, Suspect] = {}
     for hit in sorted(hits, key=lambda hit: (-hit.signature.rank, hit.lines[0].start)):
         signature = hit.signature
         if any(_touches(hit.lines[0], one.lines) for one in suspects.values()):
@@ -115,7 +99,7 @@ def _suspects(
             severity = min(exact.problem.severity, signature.severity, key=RANK.__getitem__)
             confirmed = Raised(exact.rule, exact.problem._replace(severity=severity))
             rank = max(signature.rank, RULE_RANK + 1)
-            suspects[exact.rule.id] = _Suspect(rank, _cause(exact), confirmed, hit.lines)
+            suspects[exact.rule.id] = Suspect(rank, _cause(exact), confirmed, hit.lines)
         else:
             suspects[signature.id] = _from_signature(hit, situation, shown)
     errors = [one for one in raised if one.problem.severity == "error"]
@@ -127,11 +111,11 @@ def _suspects(
         }
     for one in errors:
         if one.rule.id not in suspects:
-            suspects[one.rule.id] = _Suspect(RULE_RANK, _cause(one), one, _fact_lines(one, scan))
+            suspects[one.rule.id] = Suspect(RULE_RANK, _cause(one), one, _fact_lines(one, scan))
     return sorted(suspects.values(), key=lambda suspect: -suspect.rank)
 
 
-def _is_echo(signature: Signature, found: Iterable[_Suspect]) -> bool:
+def _is_echo(signature: Signature, found: Iterable[Suspect]) -> bool:
     """Whether a message adds nothing to the causes of higher rank: one cause, one diagnosis."""
     areas = {None if one.cause == "user-code" else one.raised.rule.area for one in found}
     vague = signature.rank < EXACT_RANK and signature.severity == "error"
@@ -160,7 +144,7 @@ def _fact_lines(raised: Raised, scan: Scan) -> tuple[Excerpt, ...]:
     return tuple(sorted(lines, key=lambda line: line.start))
 
 
-def _from_signature(hit: Hit, situation: Situation, shown: Callable[[str], str]) -> _Suspect:
+def _from_signature(hit: Hit, situation: Situation, shown: Callable[[str], str]) -> Suspect:
     """Dress a hit as a rule's answer, so that its fix is planned together with theirs."""
     signature = hit.signature
     assert signature.cause != "harmless"
@@ -178,4 +162,4 @@ def _from_signature(hit: Hit, situation: Situation, shown: Callable[[str], str])
     )
     area = signature.area or "package"  # user code has none; `diagnose` takes it off again
     rule = Rule(signature.id, area, signature.message, signature.sources, lambda _: problem)
-    return _Suspect(signature.rank, signature.cause, Raised(rule, problem), hit.lines)
+    return Suspect(signature.rank, signature.cause, Raised(rule, problem), hit.lines)

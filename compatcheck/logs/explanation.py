@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any, Literal, NamedTuple
 
-from compatcheck.environment import Environment
-from compatcheck.findings import Finding, header, to_json
-from compatcheck.records import encode
+from compatcheck.facts.environment import Environment
+from compatcheck.facts.findings import Finding, header, to_json
+from compatcheck.facts.records import encode
 
 Cause = Literal["environment", "framework-bug", "user-code"]
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from typing import Any, Callable, Mapping
 
-from compatcheck.environment import Environment
+from compatcheck.facts.environment import Environment
+from compatcheck.facts.records import decode
+from compatcheck.formats.phrases import Clues, Pattern
 from compatcheck.logs.merging import merge
-from compatcheck.logs.phrases import Clues, Pattern
 from compatcheck.logs.searching import Excerpt, Match
-from compatcheck.records import decode
 
 _Facts = Mapping[str, Any]  # part of an Environment, as JSON data
 _Reader = Callable[..., _Facts]  # takes the pattern's groups

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from compatcheck import versions
-from compatcheck.environment import UNKNOWN, Environment, Fact, Gpu
+from compatcheck.base import versions
+from compatcheck.facts.environment import Environment
+from compatcheck.facts.gpus import Gpu
+from compatcheck.facts.knowledge import UNKNOWN, Fact
 
 
 def merge(machine: Environment, log: Environment) -> Environment:

@@ -6,7 +6,7 @@ import codecs
 import re
 from typing import BinaryIO, Callable, Iterator, NamedTuple
 
-from compatcheck.errors import InputError
+from compatcheck.base.errors import InputError
 
 LARGEST = 1 << 30
 BLOCK = 1 << 18  # small enough to stay in the processor's cache

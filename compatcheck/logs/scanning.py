@@ -7,14 +7,14 @@ import string
 from functools import lru_cache
 from typing import BinaryIO, Callable, Iterable, Mapping, NamedTuple
 
-from compatcheck.environment import Environment
-from compatcheck.errors import InputError
+from compatcheck.base.errors import InputError
+from compatcheck.facts.environment import Environment
+from compatcheck.formats.phrases import Pattern, names_in
 from compatcheck.logs import facts
-from compatcheck.logs.phrases import Pattern, names_in
 from compatcheck.logs.reading import Window, windows
 from compatcheck.logs.searching import Digest, Excerpt, Match, Searcher, excerpt
-from compatcheck.logs.signatures import Signature, check_signature, patterns
 from compatcheck.matrix.loading import Matrix
+from compatcheck.matrix.signatures import Signature, check_signature, patterns
 
 # Ways to print an error, the most telling first: words to look for, then the last such line.
 _ERROR_KINDS = (

@@ -12,7 +12,7 @@ from collections import defaultdict
 from functools import cached_property, lru_cache
 from typing import Iterable, NamedTuple
 
-from compatcheck.logs.phrases import OUTLINE, Clues, Pattern, expression
+from compatcheck.formats.phrases import OUTLINE, Clues, Pattern, expression
 from compatcheck.logs.reading import MARGIN, Window
 
 _LONGEST_LINE = 600

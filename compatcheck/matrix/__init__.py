@@ -1,1 +1,1 @@
-"""The compatibility matrix: its entries, their conditions and how they are loaded."""
+"""The TOML of `matrices/` as frozen records; errors name the file and the key."""

@@ -2,7 +2,7 @@
 
 import sys
 
-from compatcheck.errors import InputError
+from compatcheck.base.errors import InputError
 from compatcheck.matrix.validation import SHAPES, check_built_in
 
 try:

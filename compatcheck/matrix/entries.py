@@ -2,24 +2,11 @@
 
 from typing import Literal, Mapping, NamedTuple, Optional, Tuple
 
-from compatcheck.environment import EMPTY, Environment
-from compatcheck.text import Text
+from compatcheck.base.text import Text
+from compatcheck.facts.environment import Environment
+from compatcheck.facts.findings import Area, Severity
+from compatcheck.facts.knowledge import EMPTY
 
-Severity = Literal["error", "warning", "info"]
-Area = Literal[
-    "python",
-    "os",
-    "cpu",
-    "install",
-    "driver",
-    "gpu-arch",
-    "cuda-library",
-    "system-library",
-    "package",
-    "known-bug",
-    "resources",
-    "variables",
-]
 Device = Literal["cpu", "gpu"]
 # A value that is `assumed` follows from neighbouring builds. It never yields an error.
 Basis = Literal["measured", "documented", "reported", "assumed"]
@@ -141,6 +128,7 @@ class Cure(NamedTuple):
     uninstall: Tuple[str, ...] = ()
     set: Mapping[str, str] = EMPTY  # variables
     unset: Tuple[str, ...] = ()
+    import_first: Tuple[str, ...] = ()  # modules that Python is to import as it starts
     apt: Tuple[str, ...] = ()
     yum: Tuple[str, ...] = ()
 

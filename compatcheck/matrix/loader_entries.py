@@ -2,7 +2,7 @@
 
 from typing import Literal, Mapping, NamedTuple, Optional, Tuple
 
-from compatcheck.environment import EMPTY
+from compatcheck.facts.knowledge import EMPTY
 
 
 class LoaderEntry(NamedTuple):

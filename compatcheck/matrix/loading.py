@@ -8,8 +8,9 @@ from typing import Any, Collection, Iterable, TypeVar
 
 import tomli
 
-from compatcheck import versions
-from compatcheck.errors import InputError
+from compatcheck.base import versions
+from compatcheck.base.errors import InputError
+from compatcheck.facts.records import decode
 from compatcheck.matrix.entries import (
     CudaRelease,
     Dependency,
@@ -21,7 +22,6 @@ from compatcheck.matrix.entries import (
     SystemLibrary,
     Wheel,
 )
-from compatcheck.records import decode
 
 Entry = TypeVar("Entry")
 

@@ -8,20 +8,19 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import Any, Callable, Iterator, Mapping, get_args, get_origin
+from typing import Any, Callable, Collection, Iterator, Mapping, get_args, get_origin
 
 from packaging.requirements import Requirement as PipRequirement
 
-from compatcheck import versions
-from compatcheck.environment import Environment
-from compatcheck.errors import InputError
+from compatcheck.base import versions
+from compatcheck.base.errors import InputError
+from compatcheck.base.text import Text
+from compatcheck.facts.environment import Environment
 from compatcheck.formats.documents import read_text
-from compatcheck.logs.signatures import Signature, check_signature
 from compatcheck.matrix import conditions, entries
 from compatcheck.matrix.loader_entries import LoaderEntry
 from compatcheck.matrix.loading import BUILT_IN, FILES, Matrix, entry_error, parse_toml
-from compatcheck.rules import AFTER_MATRIX, BEFORE_MATRIX
-from compatcheck.text import Text
+from compatcheck.matrix.signatures import Signature, check_signature
 
 SHAPES: Mapping[str, Any] = {
     "wheel": entries.Wheel,
@@ -40,8 +39,8 @@ SHAPES: Mapping[str, Any] = {
 }
 
 
-def load_site(folder: Path) -> Matrix:
-    """The matrix with a site's folder laid over it."""
+def load_site(folder: Path, reserved: Collection[str] = ()) -> Matrix:
+    """The matrix with a site's folder laid over it. `reserved` ids are those of rules in code."""
     paths = sorted(
         path
         for path in folder.rglob("*")
@@ -51,7 +50,7 @@ def load_site(folder: Path) -> Matrix:
         raise InputError(
             f"{folder}: not a folder that holds .toml files", f"{folder}：不是含有 .toml 文件的目录"
         )
-    return _checked([(path, parse_toml(path, read_text(str(path)))) for path in paths])
+    return _checked([(path, parse_toml(path, read_text(str(path)))) for path in paths], reserved)
 
 
 def check_built_in() -> Matrix:
@@ -59,7 +58,7 @@ def check_built_in() -> Matrix:
     return _checked([(path, parse_toml(path, read_text(str(path)))) for path in paths])
 
 
-def _checked(files: list[tuple[Path, dict[str, Any]]]) -> Matrix:
+def _checked(files: list[tuple[Path, dict[str, Any]]], reserved: Collection[str] = ()) -> Matrix:
     for path, tables in files:
         for kind, listed in tables.items():
             tabled = isinstance(listed, list) and all(isinstance(one, dict) for one in listed)
@@ -69,13 +68,12 @@ def _checked(files: list[tuple[Path, dict[str, Any]]]) -> Matrix:
                     f"{path}: {kind} is not one of {kinds}", f"{path}：{kind} 不是 {kinds} 之一"
                 )
     matrix = Matrix(files)
-    coded = {rule.id for rule in (*BEFORE_MATRIX, *AFTER_MATRIX)}
     for path, tables in files:
         for kind, listed in tables.items():
             by_id = {entry.id: entry for entry in matrix.entries(kind, SHAPES[kind])}
             for table in listed:
                 try:
-                    if kind in ("issue", "requirement") and table["id"] in coded:
+                    if kind in ("issue", "requirement") and table["id"] in reserved:
                         raise InputError("id is that of a rule in code", "id 与代码中的规则重名")
                     _check_record(by_id[table["id"]], "")
                 except InputError as error:
@@ -219,6 +217,7 @@ _CHECKS: Mapping[tuple[type, str], Callable[[Any], object]] = {
     (entries.Cure, "paddle"): versions.clauses,
     (entries.Cure, "install"): PipRequirement,
     (entries.Cure, "uninstall"): PipRequirement,
+    (entries.Cure, "import_first"): _matching(r"[A-Za-z_][A-Za-z0-9_]*", "zlib"),
     (entries.Cure, "set"): _variables,
     (entries.Cure, "unset"): _variables,
 }

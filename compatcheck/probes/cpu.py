@@ -10,10 +10,11 @@ import sys
 from importlib.util import find_spec
 from typing import Callable
 
-from compatcheck.environment import UNKNOWN, Cpu
+from compatcheck.facts.environment import Cpu
+from compatcheck.facts.knowledge import UNKNOWN
 from compatcheck.probes import forks
+from compatcheck.probes.children import cpuid
 from compatcheck.probes.host import DEADLINE_SECONDS, Host, Interpreter
-from compatcheck.probes.target import cpuid
 
 
 def start_reading_cpu(host: Host, interpreter: Interpreter) -> Callable[[], Cpu]:

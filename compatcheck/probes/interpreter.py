@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from compatcheck.errors import InputError, file_error
+from compatcheck.base.errors import InputError, file_error
+from compatcheck.probes.children import describe
 from compatcheck.probes.host import Host, Interpreter
-from compatcheck.probes.target import describe
 
 _IN_FOLDER = ("bin/python", "bin/python3", "Scripts/python.exe", "python.exe", "python", "python3")
 _NAMES = {"amd64": "x86_64", "i386": "x86", "i686": "x86"}

@@ -6,30 +6,30 @@ import os
 import threading
 from typing import Callable, TypeVar
 
-from compatcheck import versions
-from compatcheck.environment import (
-    UNKNOWN,
+from compatcheck.base import versions
+from compatcheck.base.names import split_requirement
+from compatcheck.facts.environment import (
     Cpu,
     Disk,
     Environment,
-    Fact,
-    Library,
     Memory,
     NativeCore,
     Paddle,
     Python,
-    StrayLibrary,
     System,
 )
-from compatcheck.inference import complete
+from compatcheck.facts.gpus import Library, StrayLibrary
+from compatcheck.facts.knowledge import UNKNOWN, Fact
 from compatcheck.matrix.loading import Matrix
 from compatcheck.matrix.mentions import mentioned_packages, mentioned_variables
-from compatcheck.names import split_requirement
-from compatcheck.probes import native_core, packages, system
+from compatcheck.matrix.suffixes import cuda_of_suffix
+from compatcheck.probes import system
 from compatcheck.probes.cpu import start_reading_cpu
 from compatcheck.probes.host import Host, Interpreter
-from compatcheck.probes.install import Install, audit_files, find_install
-from compatcheck.probes.nvidia import Nvidia, read_nvidia
+from compatcheck.probes.job import packages
+from compatcheck.probes.nvidia.nvml import Nvidia, read_nvidia
+from compatcheck.probes.paddle import native_core
+from compatcheck.probes.paddle.install import Install, audit_files, find_install
 
 T = TypeVar("T")
 
@@ -115,7 +115,7 @@ def _with_software(
         environment,
     )
     if site.starting_with("opencv-"):
-        from compatcheck.probes.libraries import find_libgl
+        from compatcheck.probes.loader.libraries import find_libgl
 
         libgl = probes.fact("libGL", lambda: find_libgl(host, interpreter))
         if libgl is not UNKNOWN:
@@ -166,13 +166,13 @@ def _with_paddle(
             python=environment.python._replace(links_zlib=links_zlib)
         )
     if paddle.device == "gpu" and not paddle.damaged_files:
-        from compatcheck.probes.libraries import find_libraries
+        from compatcheck.probes.loader.libraries import find_libraries
 
         if not paddle.gpu_archs:
             archs = probes.fact("gpu-archs", lambda: native_core.read_gpu_archs(paddle))
             paddle = paddle._replace(gpu_archs=archs)
         # Old version modules do not give the CUDA, which the loader's names depend on.
-        build = complete(Environment(paddle=paddle), matrix)[0].paddle or paddle
+        build = paddle._replace(cuda=paddle.cuda or cuda_of_suffix(paddle, matrix) or UNKNOWN)
         nothing: tuple[dict[str, Library | None], dict[str, StrayLibrary]] = ({}, {})
         libraries, strays = probes.run(
             "libraries", lambda: find_libraries(host, interpreter, build, matrix), nothing
@@ -181,7 +181,7 @@ def _with_paddle(
     paddle = paddle._replace(core=core())
     missing = paddle.core.missing_libraries
     if missing:
-        from compatcheck.probes.libraries import find_strays
+        from compatcheck.probes.loader.libraries import find_strays
 
         strays = probes.run("strays", lambda: find_strays(host, interpreter, missing), {})
         environment = environment._replace(

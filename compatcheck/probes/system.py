@@ -8,9 +8,10 @@ import re
 import sys
 from typing import Collection
 
-from compatcheck.environment import UNKNOWN, Disk, Fact, Memory, System
+from compatcheck.facts.environment import Disk, Memory, System
+from compatcheck.facts.identity import Identity
+from compatcheck.facts.knowledge import UNKNOWN, Fact
 from compatcheck.probes.host import Host, Interpreter
-from compatcheck.redaction import Identity
 
 _MIB = 1 << 20
 _NVIDIA_VENDOR = "0x10de"

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any, Mapping, Sequence
 
-from compatcheck.findings import Finding, Fix, Report
+from compatcheck.base.text import Language, Text
+from compatcheck.facts.findings import Finding, Fix, Report
 from compatcheck.render.page import FoldedJson, Heading, Lines, Page, Paragraph, Result
 from compatcheck.render.stack import form_table, stack_blocks
-from compatcheck.text import Language, Text
 
 SEVERITIES = {
     "error": Text("ERROR", "错误"),

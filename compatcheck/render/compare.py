@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import Sequence
 
-from compatcheck.comparison import Comparison, Difference, Group
+from compatcheck.base.text import Language, Text
+from compatcheck.cluster.comparison import Comparison, Difference, Group
 from compatcheck.render.check import SEVERITIES
 from compatcheck.render.page import Heading, Page, Paragraph, Result, Table
-from compatcheck.text import Language, Text
 
 _MOST_NAMES, _MOST_VALUES, _MOST_FAULTS, _LONGEST_VALUE = 3, 3, 3, 28
 _MOST_ROWS = 12

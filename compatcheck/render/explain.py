@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from compatcheck.base.text import Language, Text
 from compatcheck.logs.explanation import Explanation
 from compatcheck.render.check import finding_blocks, folded
 from compatcheck.render.page import Heading, Lines, Page, Paragraph, Result
 from compatcheck.render.stack import form_table
-from compatcheck.text import Language, Text
 
 _CAUSES = {
     "environment": Text("The cause is the environment", "原因在于运行环境"),

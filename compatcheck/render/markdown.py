@@ -6,9 +6,9 @@ import re
 
 from tabulate import tabulate
 
-from compatcheck.findings import to_json
+from compatcheck.base.text import printable
+from compatcheck.facts.findings import to_json
 from compatcheck.render.page import Block, Heading, Lines, Page, Paragraph, Table
-from compatcheck.text import printable
 
 # Short spans of code are kept, as nothing in them is interpreted.
 _SPECIAL = re.compile(

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from compatcheck.environment import Environment
-from compatcheck.recommendation import Recommendation
+from compatcheck.base.text import Language
+from compatcheck.facts.environment import Environment
+from compatcheck.fixes.recommendation import Recommendation
 from compatcheck.render.page import Heading, Lines, Page, Paragraph, Result
 from compatcheck.render.stack import stack_blocks
-from compatcheck.text import Language
 
 
 def recommend_result(

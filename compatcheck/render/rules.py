@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Sequence
 
-from compatcheck.findings import header
-from compatcheck.records import encode
-from compatcheck.reference import Description
+from compatcheck.base.text import Language, Text
+from compatcheck.facts.findings import header
+from compatcheck.facts.records import encode
 from compatcheck.render.page import Heading, Lines, Page, Paragraph, Result
-from compatcheck.text import Language, Text
+from compatcheck.rules.reference import Description
 
 
 def rules_result(rules: Sequence[Description], matrix_date: str, language: Language) -> Result:

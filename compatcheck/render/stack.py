@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 
-from compatcheck import versions, visibility
-from compatcheck.environment import UNKNOWN, Driver, Environment, Gpu, Library, Paddle
+from compatcheck.base import versions
+from compatcheck.base.text import Language, Text
+from compatcheck.facts import visibility
+from compatcheck.facts.environment import Environment, Paddle
+from compatcheck.facts.gpus import Driver, Gpu, Library
+from compatcheck.facts.knowledge import UNKNOWN
 from compatcheck.render.page import Page, Paragraph, Table
-from compatcheck.text import Language, Text
 
 _UNKNOWN, _NONE = Text("unknown", "未知"), Text("none", "无")
 _HEADERS = (Text("Item", "项目"), Text("Found", "检测结果"))

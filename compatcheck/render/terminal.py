@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from unicodedata import east_asian_width
 
+from compatcheck.base.text import printable
 from compatcheck.render.page import Block, Heading, Lines, Page, Paragraph, Table
-from compatcheck.text import printable
 
 WIDTH = 79  # a Windows console wraps a line that fills all 80
 _LONGEST = 4000  # characters of one paragraph or cell; the JSON has them all

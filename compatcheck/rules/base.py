@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Callable, Iterable, Literal, Mapping, NamedTuple, Optional, TypeVar
+from typing import Callable, Iterable, Literal, Mapping, NamedTuple, Optional, Sequence, TypeVar
 
-from compatcheck import versions
-from compatcheck.environment import EMPTY, UNKNOWN, Unknown
-from compatcheck.matrix.entries import Area, Cure, Severity
-from compatcheck.shell import Shell
-from compatcheck.situation import Situation
-from compatcheck.text import Text
+from compatcheck.base import versions
+from compatcheck.base.text import Text
+from compatcheck.facts.findings import Area, Severity
+from compatcheck.facts.knowledge import EMPTY, UNKNOWN, Unknown
+from compatcheck.matrix.entries import Cure
+from compatcheck.rules.steps import Step
+from compatcheck.situation.situating import Situation
 
 T = TypeVar("T")
 
@@ -25,7 +26,7 @@ class Problem(NamedTuple):
     facts: tuple[str, ...] = ()  # paths of the facts that show it
     evidence: Mapping[str, object] = EMPTY  # whatever else shows it
     cure: Cure = Cure()
-    commands: Callable[[Shell], list[str]] | None = None  # those that a Cure cannot express
+    steps: tuple[Step, ...] = ()  # changes that a Cure cannot express
     sources: tuple[str, ...] = ()
     cause: str | None = None  # of the problems with one cause, only the worst is shown
 
@@ -88,3 +89,9 @@ def probably(inferred: bool) -> Text:
 
 def from_catalogue(situation: Situation) -> Mapping[str, object]:
     return {"catalogue": [wheel.id for wheel in situation.builds.likely][:6]}
+
+
+def public_sources(sources: Sequence[str]) -> tuple[str, ...]:
+    """The links, where there are any: a wheel's name or an experiment's helps only maintainers."""
+    links = [source for source in sources if source.startswith("http")]
+    return tuple(dict.fromkeys(links or sources))

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from compatcheck import versions
-from compatcheck.environment import PaddleImport
+from compatcheck.base import versions
+from compatcheck.base.text import Text
+from compatcheck.facts.environment import PaddleImport
 from compatcheck.matrix.entries import Cure
 from compatcheck.rules.base import (
     ANOTHER_WHEEL,
@@ -16,8 +17,8 @@ from compatcheck.rules.base import (
     rule,
 )
 from compatcheck.rules.platform import NO_PLATFORM, python_unsupported
-from compatcheck.situation import Situation, has_nvidia_gpu
-from compatcheck.text import Text
+from compatcheck.rules.steps import Rename
+from compatcheck.situation.situating import Situation, has_nvidia_gpu
 
 _IMPORT_FACTS = ("paddle_import.path", "paddle_import.found_via", "paddle_import.shadows")
 
@@ -61,7 +62,7 @@ def paddle_shadowed(situation: Situation) -> Problem | None:
         message,
         Text("Give it another name.", "请给它改名。"),
         _IMPORT_FACTS,
-        commands=lambda shell: [shell.rename(path, f"{stem}my_paddle{suffix}")],
+        steps=(Rename(path, f"{stem}my_paddle{suffix}"),),
     )
 
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from compatcheck import versions
-from compatcheck.environment import UNKNOWN
-from compatcheck.matrix.entries import Severity, Wheel
+from compatcheck.base import versions
+from compatcheck.base.text import Text
+from compatcheck.facts.findings import Severity
+from compatcheck.facts.knowledge import UNKNOWN
+from compatcheck.matrix.entries import Wheel
 from compatcheck.rules.base import (
     ANOTHER_WHEEL,
     INSTALL_GUIDE,
@@ -17,8 +19,7 @@ from compatcheck.rules.base import (
     listed,
     rule,
 )
-from compatcheck.situation import Situation
-from compatcheck.text import Text
+from compatcheck.situation.situating import Situation
 
 _SMALL_MACHINES = ("x86", "i386", "i686", "armv7l")
 _GLIBC_ADVICE = Text(

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Callable, Sequence
+import ntpath
+import posixpath
+from typing import Sequence
 
-from compatcheck import versions
-from compatcheck.environment import StrayLibrary
+from compatcheck.base import versions
+from compatcheck.base.text import Text, sentences
+from compatcheck.facts.gpus import StrayLibrary
 from compatcheck.matrix.entries import Provider
 from compatcheck.rules.base import listed
-from compatcheck.shell import AS_ROOT, Shell
-from compatcheck.situation import Situation
-from compatcheck.text import Text, sentences
+from compatcheck.rules.steps import AddLibraryFolders, Link, Step, Supply
+from compatcheck.situation.situating import Situation
 
 KEEP_SETTING = Text(
     "Put the line that sets the path in your shell's profile or job script to keep it.",
@@ -18,27 +20,26 @@ KEEP_SETTING = Text(
 )
 
 
-def reach(shell: Shell, strays: Sequence[StrayLibrary]) -> list[str]:
+def reach(situation: Situation, strays: Sequence[StrayLibrary]) -> tuple[Step, ...]:
     """Give each file the name that Paddle opens, and put its folder on the loader's path."""
+    windows = situation.environment.os.system == "Windows"
     links, folders = [], []
     for stray in strays:
         if not stray.path:
             continue
-        folder = shell.folder_of(stray.path)
-        wanted = shell.join(folder, stray.wanted) if stray.wanted else stray.path
-        if wanted != stray.path and not shell.windows:
-            shared = stray.origin in ("system", "toolkit") and stray.path.startswith(
-                ("/usr/", "/lib")
-            )
-            links.append(AS_ROOT * shared + shell.link(stray.path, wanted))
+        folder, name = (ntpath if windows else posixpath).split(stray.path)
+        if stray.wanted and stray.wanted != name and not windows:
+            shared = stray.origin in ("system", "toolkit") and folder.startswith(("/usr/", "/lib"))
+            links.append(Link(stray.path, f"{folder}/{stray.wanted}", as_root=shared))
         folders.append(folder)
-    return [*links, shell.add_library_folders(list(dict.fromkeys(folders)))] if folders else []
+    return (*links, AddLibraryFolders(tuple(dict.fromkeys(folders)))) if folders else ()
 
 
-def supply(situation: Situation, keys: Sequence[str]) -> tuple[Text, Callable[[Shell], list[str]]]:
-    """Advice and commands: use a copy that is on the machine, else NVIDIA's pip package."""
+def supply(situation: Situation, keys: Sequence[str]) -> tuple[Text, tuple[Step, ...]]:
+    """Advice and steps: use a copy that is on the machine, else NVIDIA's pip package."""
     environment, paddle = situation.environment, situation.paddle
-    shell = Shell.of(environment)
+    windows = environment.os.system == "Windows"
+    paths = ntpath if windows else posixpath
     strays, requirements, by_hand = [], [], []
     for key in keys:
         pinned, provider = _pinned(situation, key), _provider(situation, key)
@@ -48,21 +49,15 @@ def supply(situation: Situation, keys: Sequence[str]) -> tuple[Text, Callable[[S
             strays.append(environment.stray_libraries[key])
         elif provider and paddle.path:
             requirements.append(provider.requirement)
-            path = shell.join(shell.folder_of(paddle.path), provider.file)
+            path = paths.join(paths.dirname(paddle.path), *provider.file.split("/"))
             strays.append(StrayLibrary(path, provider.opened_as))
         else:
             by_hand.append(key)
-
-    def commands(shell: Shell) -> list[str]:
-        # A pinned package may be listed as installed while another has overwritten its files.
-        again = ["--force-reinstall", "--no-deps"] if paddle.pip_cuda else []
-        install = [shell.pip("install", *again, *requirements)] if requirements else []
-        return install + reach(shell, strays)
-
+    install = (Supply(tuple(requirements), again=bool(paddle.pip_cuda)),) if requirements else ()
     build = listed(
         f"{name} {one}" for name, one in (("CUDA", paddle.cuda), ("cuDNN", paddle.cudnn)) if one
     )
-    variable = "PATH" if shell.windows else "LD_LIBRARY_PATH"
+    variable = "PATH" if windows else "LD_LIBRARY_PATH"
     manual = Text(
         f"Install NVIDIA's {listed(by_hand)} for this wheel{build and f' ({build})'}, and put its "
         f"folder on {variable}.",
@@ -71,7 +66,10 @@ def supply(situation: Situation, keys: Sequence[str]) -> tuple[Text, Callable[[S
     )
     from_pip = Text("NVIDIA publishes it for pip.", "NVIDIA 提供了可用 pip 安装的版本。")
     parts = [manual if by_hand else None, from_pip if requirements else None]
-    return sentences([*parts, KEEP_SETTING if strays else None]), commands
+    return sentences([*parts, KEEP_SETTING if strays else None]), (
+        *install,
+        *reach(situation, strays),
+    )
 
 
 def _pinned(situation: Situation, key: str) -> str | None:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from compatcheck import versions
-from compatcheck.environment import UNKNOWN, Library
-from compatcheck.inference import distribution_of
-from compatcheck.matrix.entries import Cure, Severity, SystemLibrary
+from compatcheck.base import versions
+from compatcheck.base.text import Text, sentences
+from compatcheck.facts.findings import Severity
+from compatcheck.facts.gpus import Library
+from compatcheck.facts.knowledge import UNKNOWN
+from compatcheck.matrix.entries import Cure, SystemLibrary
 from compatcheck.rules.base import (
     INSTALL_GUIDE,
     PADDLE_ISSUES,
@@ -15,8 +17,8 @@ from compatcheck.rules.base import (
     listed,
     rule,
 )
-from compatcheck.rules.cuda_libraries import is_cuda_library
-from compatcheck.rules.driver import DRIVER_LIBRARIES
+from compatcheck.rules.gpu.cuda_libraries import is_cuda_library
+from compatcheck.rules.gpu.driver import DRIVER_LIBRARIES
 from compatcheck.rules.install import paddle_damaged
 from compatcheck.rules.platform import (
     NO_PLATFORM,
@@ -25,9 +27,10 @@ from compatcheck.rules.platform import (
     python_unsupported,
     wrong_architecture,
 )
+from compatcheck.rules.steps import AddLibraryFolders, CondaInstall
 from compatcheck.rules.supply import KEEP_SETTING, reach
-from compatcheck.situation import Situation
-from compatcheck.text import Text, sentences
+from compatcheck.situation.inference import distribution_of
+from compatcheck.situation.situating import Situation
 
 _AFTER = (*NO_PLATFORM, python_unsupported.id, wrong_architecture.id, paddle_damaged.id)
 _ANY_LIBRARY = Text(
@@ -94,7 +97,7 @@ def system_library_missing(situation: Situation) -> Problem | None:
             f"It lies outside the loader's path: {places}.", f"它在加载路径之外：{places}。"
         )
         return problem._replace(
-            advice=sentences([advice, KEEP_SETTING]), commands=lambda shell: reach(shell, found)
+            advice=sentences([advice, KEEP_SETTING]), steps=reach(situation, found)
         )
     entries = list(
         {one.id: one for one in (_entry_for(situation, n) for n in names) if one}.values()
@@ -161,14 +164,7 @@ def libstdcxx_too_old(situation: Situation) -> Problem | None:
         ),
         ("libraries.libstdc++", "paddle.version", "paddle.core.missing_versions"),
         {} if measured or not builds.likely else from_catalogue(situation),
-        commands=lambda shell: (
-            [
-                "conda install -y -c conda-forge libstdcxx-ng",
-                shell.add_library_folders([f"{conda}/lib"]),
-            ]
-            if conda
-            else []
-        ),
+        steps=(CondaInstall("libstdcxx-ng"), AddLibraryFolders((f"{conda}/lib",))) if conda else (),
     )
 
 

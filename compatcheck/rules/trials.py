@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from compatcheck.environment import Trial
-from compatcheck.matrix.entries import Area, Issue
+from compatcheck.base.text import Text, sentences
+from compatcheck.facts.findings import Area
+from compatcheck.facts.trials import Trial
+from compatcheck.matrix.entries import Issue
 from compatcheck.rules.base import INSTALL_GUIDE, Problem, Raised, Rule
-from compatcheck.rules.known_issues import check_issue
-from compatcheck.situation import Situation
-from compatcheck.text import Text, sentences
+from compatcheck.rules.faults import check_issue
+from compatcheck.situation.situating import Situation
 
 _BASIC = ("import", "round-trip", "matmul", "convolution", "backward")
 _OUTCOMES = {

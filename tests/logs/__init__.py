@@ -5,13 +5,14 @@ from __future__ import annotations
 import io
 from typing import Any, Callable
 
-from compatcheck.environment import Environment
-from compatcheck.logs import Scan, diagnose, scan
+from compatcheck.base.text import Language
+from compatcheck.facts.environment import Environment
+from compatcheck.facts.records import decode
 from compatcheck.logs.explanation import Explanation
+from compatcheck.logs.scanning import Scan, scan
 from compatcheck.matrix.loading import Matrix
-from compatcheck.records import decode
-from compatcheck.situation import Intent
-from compatcheck.text import Language
+from compatcheck.session.explaining import explain_scan
+from compatcheck.situation.intent import Intent
 
 MATRIX = Matrix()
 STEP = "[05/06 13:56:45] ppdet.engine INFO: Epoch: [3] [ 20/230] loss: 2.808207\n"
@@ -39,7 +40,7 @@ def explained(
     redact: Callable[[str], str] = str,
 ) -> Explanation:
     environment = decode(Environment, machine or {})
-    return diagnose(scanned(log, matrix), environment, intent, matrix, language, redact)
+    return explain_scan(scanned(log, matrix), environment, intent, matrix, language, redact)
 
 
 def ids(explanation: Explanation) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Callable, Iterable
 
 import pytest
 
-from compatcheck import versions
+from compatcheck.base import versions
 from tests.real import lab
 from tests.support import MATRIX
 

@@ -6,8 +6,9 @@ from collections import Counter
 
 import pytest
 
-from compatcheck.environment import UNKNOWN, Paddle
-from compatcheck.probes.native_core import read_gpu_archs
+from compatcheck.facts.environment import Paddle
+from compatcheck.facts.knowledge import UNKNOWN
+from compatcheck.probes.paddle.native_core import read_gpu_archs
 from tests.binaries import FOLDER, built, write
 from tests.real import lab
 

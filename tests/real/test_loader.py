@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from compatcheck.environment import Paddle
+from compatcheck.facts.environment import Paddle
 from compatcheck.matrix.loading import Matrix
 from compatcheck.probes.host import Host
-from compatcheck.probes.libraries import find_libraries
-from compatcheck.probes.native_core import read_core
+from compatcheck.probes.loader.libraries import find_libraries
+from compatcheck.probes.paddle.native_core import read_core
 from tests.binaries import built, interpreter_in, write
 from tests.real import lab
 

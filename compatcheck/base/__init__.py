@@ -1,0 +1,1 @@
+"""Versions, names, bilingual text and errors: what every other folder uses."""

@@ -1,0 +1,70 @@
+"""The `compatcheck` command: where a result goes, and the exit code."""
+
+from __future__ import annotations
+
+import os
+import sys
+from argparse import Namespace
+from importlib import import_module
+from typing import Callable, Sequence
+
+from compatcheck.base.errors import InputError, file_error
+from compatcheck.base.text import printable
+from compatcheck.cli import arguments
+from compatcheck.cli.request import Request
+from compatcheck.render.page import Result
+from compatcheck.session.options import load_matrix, locale_language
+from compatcheck.session.output import format_of, language_for, render, save, show, write
+
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    language = None
+    try:
+        parsed = arguments.parse(sys.argv[1:] if argv is None else argv)
+        language = parsed.lang
+        return _run(parsed)
+    except (InputError, OSError) as error:  # a full disk, or a working folder that is gone
+        refusal = (
+            error if isinstance(error, InputError) else file_error(error.filename or ".", error)
+        )
+        line = printable(refusal.text.say(language_for(sys.stderr, language)))
+        write(f"compatcheck: {line}\n", sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+
+
+def _run(parsed: Namespace) -> int:
+    output = None if parsed.output == "-" else parsed.output
+    form = parsed.format or (output and format_of(output)) or "text"
+    if output:
+        _protect_inputs(parsed, output)
+    # JSON is ASCII and a file is UTF-8, so only text on a stream limits the language.
+    language = parsed.lang or locale_language()
+    if form != "json" and not output:
+        language = language_for(sys.stdout, language)
+    request = Request(parsed, load_matrix(parsed.matrix), language, ticket=form == "markdown")
+    # Only the module of this verb is imported, to keep the others quick.
+    verb: Callable[[Request], tuple[Result, int]]
+    verb = import_module(f"compatcheck.cli.{parsed.verb}").run
+    result, code = verb(request)
+    if output:
+        save(result, output, form)
+    try:
+        if output or form == "text":
+            show(result.page(False), sys.stdout)
+        else:
+            write(render(result, form), sys.stdout)
+    except BrokenPipeError:  # as under `| head`; Python would complain again as it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return code
+
+
+def _protect_inputs(parsed: Namespace, output: str) -> None:
+    inputs = [parsed.source, getattr(parsed, "log", None), *getattr(parsed, "reports", ())]
+    if any(name and os.path.realpath(name) == os.path.realpath(output) for name in inputs):
+        raise InputError(
+            f"{output}: --output would overwrite an input", f"{output}：--output 会覆盖输入文件"
+        )

@@ -1,0 +1,75 @@
+"""What every verb gets, and the machine and the intent that its flags name."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from typing import TYPE_CHECKING, Callable, NamedTuple
+
+from compatcheck.base.errors import require_choice
+from compatcheck.base.text import Language
+from compatcheck.facts.environment import Environment
+from compatcheck.matrix.loading import Matrix
+from compatcheck.probes.host import Host
+from compatcheck.probes.interpreter import for_command
+from compatcheck.rules.engine import all_rules
+from compatcheck.session import live
+from compatcheck.session.output import progress_line
+from compatcheck.situation.intent import Intent, intent_from
+
+if TYPE_CHECKING:
+    pass
+
+
+class Request(NamedTuple):
+    arguments: Namespace
+    matrix: Matrix
+    language: Language
+    ticket: bool
+
+
+def intent_of(request: Request) -> Intent:
+    arguments, matrix = request.arguments, request.matrix
+    intent = intent_from(arguments.device, arguments.workload, arguments.ignore or (), matrix)
+    for name in intent.ignore:
+        require_choice("rule", name, [rule.id for rule in all_rules(matrix)])
+    return intent
+
+
+def _saved_machine(request: Request, intent: Intent) -> tuple[Environment, Intent]:
+    from compatcheck.formats.reports import open_report
+
+    arguments = request.arguments
+    saved = open_report(arguments.source)
+    device = saved.device if saved.device_chosen else None  # else it follows from the facts again
+    own = intent_from(device, None, saved.ignored, request.matrix)
+    intent = Intent(
+        intent.device if arguments.device else own.device,
+        intent.workload or saved.workload,
+        tuple(dict.fromkeys((*own.ignore, *intent.ignore))),
+    )
+    if arguments.no_redact:
+        return saved.environment, intent
+    return live.redactor().environment(saved.environment), intent
+
+
+def machine_of(request: Request) -> tuple[Environment, Intent]:
+    arguments, intent = request.arguments, intent_of(request)
+    if arguments.source:
+        return _saved_machine(request, intent)
+    host = Host.here()
+
+    def observe(progress: Callable[[str], None] = lambda step: None) -> Environment:
+        return live.observe(
+            host,
+            for_command(host, arguments.python),
+            request.matrix,
+            redact=not arguments.no_redact,
+            compilers=request.ticket,
+            deep=intent if arguments.deep else None,
+            progress=progress,
+        )
+
+    if arguments.deep:
+        with progress_line() as show:
+            return observe(lambda step: show(f"--deep: {step}")), intent
+    return observe(), intent

@@ -1,0 +1,1 @@
+"""Comparing the reports of a cluster's nodes."""

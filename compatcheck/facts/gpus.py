@@ -1,0 +1,45 @@
+"""Facts about the driver, the GPUs and the native libraries."""
+
+from typing import NamedTuple, Tuple
+
+from compatcheck.facts.knowledge import UNKNOWN, Fact
+
+
+class Driver(NamedTuple):
+    version: Fact[str] = UNKNOWN
+    cuda: Fact[str] = UNKNOWN
+    error: Fact[str] = UNKNOWN  # NVML's message
+    failure: Fact[str] = UNKNOWN  # not-loaded, mismatch, no-permission, hang, crash, other
+
+
+class Gpu(NamedTuple):
+    name: Fact[str] = UNKNOWN
+    capability: Fact[str] = UNKNOWN
+    memory_mib: Fact[int] = UNKNOWN
+    free_mib: Fact[int] = UNKNOWN
+    uuid: Fact[str] = UNKNOWN
+    mig: Fact[bool] = UNKNOWN
+    error: Fact[str] = UNKNOWN
+    failure: Fact[str] = UNKNOWN  # lost, no-permission, other
+
+
+class ShadowedCopy(NamedTuple):
+    path: Fact[str] = UNKNOWN
+    version: Fact[str] = UNKNOWN
+
+
+class Library(NamedTuple):
+    version: Fact[str] = UNKNOWN
+    path: Fact[str] = UNKNOWN
+    found_via: Fact[str] = UNKNOWN  # FLAGS_cudnn_dir, LD_LIBRARY_PATH, PATH, pip, system, ...
+    shadows: Tuple[ShadowedCopy, ...] = ()
+    missing_parts: Tuple[str, ...] = ()  # files that it loads later and will not find
+
+
+class StrayLibrary(NamedTuple):
+    """A library that is wanted and not found, yet lies on the machine out of Paddle's reach."""
+
+    path: Fact[str] = UNKNOWN
+    wanted: Fact[str] = UNKNOWN  # the file name that Paddle opens
+    version: Fact[str] = UNKNOWN
+    origin: Fact[str] = UNKNOWN  # pip, conda, toolkit, system

@@ -1,0 +1,1 @@
+"""From problems to one plan, and from the plan to commands."""

@@ -1,0 +1,1 @@
+"""`--deep`: real trials, in children with deadlines."""

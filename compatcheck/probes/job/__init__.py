@@ -1,0 +1,1 @@
+"""What the job will import: installed packages and the checkout."""

@@ -1,0 +1,1 @@
+"""Where the system's loader and Paddle's would find native libraries."""

@@ -1,0 +1,1 @@
+"""The installed Paddle: its files, its build and its native core."""

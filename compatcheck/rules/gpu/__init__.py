@@ -1,0 +1,1 @@
+"""Rules on accelerators, their drivers and their libraries."""

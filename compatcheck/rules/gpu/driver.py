@@ -1,0 +1,223 @@
+"""Whether there is an NVIDIA driver, and whether it works."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from compatcheck.base.text import Text, sentences
+from compatcheck.facts.gpus import Driver
+from compatcheck.facts.knowledge import UNKNOWN
+from compatcheck.matrix.entries import Cure
+from compatcheck.rules.base import ANOTHER_WHEEL, Problem, Rule, known, rule
+from compatcheck.rules.platform import NO_PLATFORM
+from compatcheck.situation.situating import Situation
+
+NVML = (
+    "https://nvidia.github.io/cuda-python/pr-preview/pr-2015/cuda-bindings/latest/module/"
+    "generated/cuda.bindings.nvml.Return.html"
+)
+_CONTAINERS = (
+    "https://docs.nvidia.com/datacenter/cloud-native/container-toolkit/1.10.0/user-guide.html"
+)
+COMPATIBILITY = "https://docs.nvidia.com/deploy/cuda-compatibility/minor-version-compatibility.html"
+DRIVER_LIBRARIES = ("libcuda.so.1", "nvcuda.dll")
+OR_CPU = Text("To run on the CPU, pass --device cpu.", "若只用 CPU，请加 --device cpu。")
+
+
+class _Failure(NamedTuple):
+    id: str
+    sign: str  # in NVML's message, for a report that has only that
+    message: Text
+    advice: Text
+
+
+FAILURES = {
+    "not-loaded": _Failure(
+        "driver-not-loaded",
+        "not loaded",
+        Text("The NVIDIA driver is installed but not loaded.", "NVIDIA 驱动已安装，但没有加载。"),
+        Text(
+            "Reboot. If that does not help, reinstall the driver: a kernel update or Secure "
+            "Boot can keep its module from loading.",
+            "请重启。若仍无效，请重装驱动："
+            "内核升级或安全启动（Secure Boot）可能导致驱动模块无法加载。",
+        ),
+    ),
+    "mismatch": _Failure(
+        "driver-mismatch",
+        "mismatch",
+        Text(
+            "The NVIDIA driver's libraries and its running kernel module differ in version.",
+            "NVIDIA 驱动的库与正在运行的内核模块版本不一致。",
+        ),
+        Text(
+            "Reboot, so that the updated module loads. In a container, remove any driver "
+            "libraries that the image brings.",
+            "请重启以加载更新后的模块。如果是容器，请删除镜像自带的驱动库。",
+        ),
+    ),
+    "no-permission": _Failure(
+        "driver-no-permission",
+        "permission",
+        Text("This user may not open the GPU.", "当前用户没有访问 GPU 的权限。"),
+        Text(
+            "Join the group that owns /dev/nvidia* and log in again. On a cluster, ask the "
+            "scheduler for a GPU.",
+            "请加入 /dev/nvidia* 所属的用户组并重新登录。如果是集群，请向调度器申请 GPU。",
+        ),
+    ),
+    "hang": _Failure(
+        "driver-hang",
+        "no answer",
+        Text("The NVIDIA driver did not answer in time.", "NVIDIA 驱动未在规定时间内响应。"),
+        Text(
+            "If nvidia-smi hangs too, reboot. If it is only slow, turn on persistence mode "
+            "(nvidia-smi -pm 1).",
+            "如果 nvidia-smi 也卡住，请重启；如果只是很慢，请开启持久模式（nvidia-smi -pm 1）。",
+        ),
+    ),
+    "crash": _Failure(
+        "driver-crash",
+        "crash",
+        Text("The NVIDIA driver's library crashed when asked.", "查询时 NVIDIA 驱动库崩溃。"),
+        Text("Reinstall the driver and reboot.", "请重装驱动并重启。"),
+    ),
+    "other": _Failure(
+        "driver-error",
+        "",
+        Text("The NVIDIA driver reports an error.", "NVIDIA 驱动报告了错误。"),
+        Text(
+            "See what nvidia-smi says, then restart the container or the machine; reinstall the "
+            "driver if the error stays.",
+            "请查看 nvidia-smi 的输出，然后重启容器或机器；若错误依旧，请重装驱动。",
+        ),
+    ),
+}
+
+
+def _failure_of(driver: Driver) -> str | None:
+    if driver.failure:
+        return driver.failure if driver.failure in FAILURES else "other"
+    if not driver.error:
+        return None
+    said = driver.error.lower()
+    return next(kind for kind, failure in FAILURES.items() if failure.sign in said)
+
+
+def _failure_rule(kind: str, failure: _Failure) -> Rule:
+    def check(situation: Situation) -> Problem | None:
+        driver = situation.wants_nvidia and known(situation.environment.driver, "driver")
+        if not driver or _failure_of(driver) != kind:
+            return None
+        return Problem("error", failure.message, failure.advice, ("driver.error", "driver.version"))
+
+    return Rule(failure.id, "driver", failure.message, (NVML,), check, NO_PLATFORM, "gpu")
+
+
+_FAILURE_RULES = tuple(_failure_rule(*item) for item in FAILURES.items())
+_BROKEN = (*NO_PLATFORM, *(one.id for one in _FAILURE_RULES))
+
+
+def _lacks_driver_library(situation: Situation) -> bool:
+    missing = situation.paddle.core.missing_libraries or ()
+    return any(name in missing for name in DRIVER_LIBRARIES)
+
+
+def _driver_absent(situation: Situation) -> bool:
+    """Whether the job needs a driver and has none. A wheel that links it always needs it."""
+    environment = situation.environment
+    if _lacks_driver_library(situation):
+        return True
+    if not situation.wants_nvidia:
+        return False
+    # Where a driver is known to be there, or is Windows' own, its library is only out of reach.
+    astray = (environment.driver or environment.os.wsl) and not environment.os.container
+    no_library = environment.libraries.get("libcuda", UNKNOWN) is None
+    return environment.driver is None or (no_library and not astray)
+
+
+@rule(
+    "container-without-gpu",
+    "driver",
+    Text("The container was started without GPUs.", "容器启动时没有挂载 GPU。"),
+    _CONTAINERS,
+    after=_BROKEN,
+    breaks="gpu",
+)
+def container_without_gpu(situation: Situation) -> Problem | None:
+    environment = situation.environment
+    if not (_driver_absent(situation) or (situation.wants_nvidia and environment.gpus == ())):
+        return None
+    # A container sees its host's PCI bus; with no card there, no flag of docker's would help.
+    if environment.os.nvidia_card is False or not known(environment.os.container, "os.container"):
+        return None
+    return Problem(
+        "error",
+        Text(
+            "This container has no GPU, or no CUDA driver library, from its host.",
+            "该容器没有从宿主机获得 GPU 或 CUDA 驱动库。",
+        ),
+        sentences(
+            [
+                Text(
+                    "Start it with `docker run --gpus all` (Kubernetes: a limit on "
+                    "nvidia.com/gpu), with `compute` among NVIDIA_DRIVER_CAPABILITIES. The host "
+                    "needs the driver and the NVIDIA Container Toolkit.",
+                    "请用 `docker run --gpus all` 启动（Kubernetes 中申请 nvidia.com/gpu），并确保 "
+                    "NVIDIA_DRIVER_CAPABILITIES 含有 compute。"
+                    "宿主机需要安装驱动和 NVIDIA Container "
+                    "Toolkit。",
+                ),
+                None if _lacks_driver_library(situation) else OR_CPU,
+            ]
+        ),
+        ("os.container", "driver", "gpu_count", "libraries.libcuda"),
+        cure=ANOTHER_WHEEL if situation.device == "cpu" else Cure(),
+    )
+
+
+@rule(
+    "driver-missing",
+    "driver",
+    Text("There is no NVIDIA driver.", "没有 NVIDIA 驱动。"),
+    COMPATIBILITY,
+    after=(*_BROKEN, container_without_gpu.id),
+    breaks="gpu",
+)
+def driver_missing(situation: Situation) -> Problem | None:
+    environment = situation.environment
+    facts = ("driver", "libraries.libcuda", "paddle.device", "os.nvidia_card")
+    if not _driver_absent(situation):
+        if situation.wants_nvidia:
+            known(environment.driver, "driver")
+        return None
+    if situation.device == "cpu":
+        message = Text(
+            "This GPU build links the NVIDIA driver's library, so without a driver it cannot be "
+            "imported even for CPU work.",
+            "该 GPU 版本链接了 NVIDIA 驱动库，没有驱动时即使只用 CPU 也无法导入。",
+        )
+        return Problem("error", message, None, facts, cure=ANOTHER_WHEEL)
+    if environment.os.wsl:
+        advice = Text(
+            "Install the NVIDIA driver in Windows, never inside WSL, and use WSL 2.",
+            "请在 Windows 中（而不是 WSL 内）安装 NVIDIA 驱动，并使用 WSL 2。",
+        )
+    elif environment.os.nvidia_card is False:
+        advice = Text("This machine shows no NVIDIA card either.", "本机也未发现 NVIDIA 显卡。")
+    else:
+        advice = Text(
+            "Install NVIDIA's driver for your card and reboot; the CUDA toolkit is not the driver.",
+            "请安装适合显卡的 NVIDIA 驱动并重启；CUDA 工具包不等于驱动。",
+        )
+    message = Text(
+        "No NVIDIA driver was found, so Paddle cannot use a GPU.",
+        "未找到 NVIDIA 驱动，Paddle 无法使用 GPU。",
+    )
+    return Problem("error", message, sentences([advice, OR_CPU]), facts)
+
+
+NO_DRIVER = (*_BROKEN, container_without_gpu.id, driver_missing.id)
+
+
+RULES = (*_FAILURE_RULES, container_without_gpu, driver_missing)

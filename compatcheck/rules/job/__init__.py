@@ -1,0 +1,1 @@
+"""Rules on what the job imports: its packages and the files beside it."""

@@ -1,0 +1,1 @@
+"""One run from start to end, shared by the command and the Python API."""

@@ -1,0 +1,67 @@
+"""From an Environment to a Report. A live machine, a ticket and a test all take this path."""
+
+from __future__ import annotations
+
+from typing import Collection, Sequence
+
+from compatcheck.base.text import Language
+from compatcheck.facts.environment import Environment
+from compatcheck.facts.findings import Finding, Report, Skipped
+from compatcheck.fixes.planning import plan_fixes
+from compatcheck.matrix.loading import Matrix
+from compatcheck.rules.base import Raised, public_sources
+from compatcheck.rules.engine import judge
+from compatcheck.situation.conditions import evidence_for
+from compatcheck.situation.intent import Intent
+from compatcheck.situation.situating import Situation, situate
+
+
+def evaluate(
+    environment: Environment,
+    intent: Intent,
+    matrix: Matrix,
+    language: Language = "en",
+    *,
+    notes: bool = True,
+) -> Report:
+    """Run every rule. Without `notes`, findings of severity info are left out."""
+    situation = situate(environment, intent, matrix)
+    judgement = judge(situation, intent.ignore)
+    raised = [one for one in judgement.raised if notes or one.problem.severity != "info"]
+    return Report(
+        environment,
+        findings_for(raised, situation, language, intent.ignore),
+        tuple(Skipped(name, reason.say(language)) for name, reason in judgement.skipped),
+        situation.device or "auto",
+        intent.device is not None,
+        intent.workload,
+        situation.workloads,
+        intent.ignore,
+        matrix.date,
+    )
+
+
+def findings_for(
+    raised: Sequence[Raised], situation: Situation, language: Language, ignore: Collection[str] = ()
+) -> tuple[Finding, ...]:
+    fixes = plan_fixes(raised, situation, language, ignore)
+    return tuple(
+        Finding(
+            rule.id,
+            rule.area,
+            problem.severity,
+            problem.message.say(language),
+            _evidence(Raised(rule, problem), situation),
+            fix,
+            public_sources((*rule.sources, *problem.sources)),
+        )
+        for (rule, problem), fix in zip(raised, fixes)
+    )
+
+
+def _evidence(raised: Raised, situation: Situation) -> dict[str, object]:
+    evidence = {**evidence_for(raised.problem.facts, situation), **raised.problem.evidence}
+    inferred = [
+        f"{path} <- {origin}" for path, origin in situation.inferred.items() if path in evidence
+    ]
+    return {**evidence, "inferred": inferred} if inferred else evidence

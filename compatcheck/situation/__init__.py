@@ -1,0 +1,1 @@
+"""The facts, the user's intent, and what the matrix lets us infer from them."""

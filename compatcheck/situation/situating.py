@@ -1,0 +1,80 @@
+"""What the rules judge: an Environment with its inferred facts, and the user's intent."""
+
+from __future__ import annotations
+
+from typing import Mapping, NamedTuple
+
+from compatcheck.facts import visibility
+from compatcheck.facts.environment import Environment, Paddle
+from compatcheck.facts.gpus import Gpu
+from compatcheck.facts.knowledge import UNKNOWN
+from compatcheck.matrix.entries import Device
+from compatcheck.matrix.loading import Matrix
+from compatcheck.situation import inference
+from compatcheck.situation.builds import Builds, possible_builds
+from compatcheck.situation.intent import Intent
+
+
+class Situation(NamedTuple):
+    environment: Environment
+    inferred: Mapping[str, str]  # the path of each inferred fact, and what it follows from
+    device: Device | None  # None if neither the user nor the machine tells
+    workloads: tuple[str, ...]
+    selection: visibility.Selection
+    builds: Builds
+    matrix: Matrix
+
+    @property
+    def paddle(self) -> Paddle:
+        """The installed Paddle; every fact is unknown if there is none."""
+        return self.environment.paddle or Paddle()
+
+    @property
+    def gpus(self) -> tuple[Gpu, ...]:
+        return self.selection.gpus
+
+    @property
+    def wants_nvidia(self) -> bool:
+        return self.device == "gpu" and self.paddle.device in ("gpu", UNKNOWN, None)
+
+
+def situate(environment: Environment, intent: Intent, matrix: Matrix) -> Situation:
+    environment, inferred = inference.complete(environment, matrix)
+    device = intent.device or _evident_device(environment)
+    return Situation(
+        environment,
+        inferred,
+        device,
+        (intent.workload,) if intent.workload else recognised_suites(environment, matrix),
+        visibility.select(environment),
+        possible_builds(environment, device, matrix),
+        matrix,
+    )
+
+
+def has_nvidia_gpu(environment: Environment) -> bool:
+    if environment.gpus is UNKNOWN and environment.driver:
+        return True
+    return bool(environment.gpus or (environment.os.nvidia_card and not environment.os.container))
+
+
+def _evident_device(environment: Environment) -> Device | None:
+    if environment.paddle is None:
+        return "gpu" if has_nvidia_gpu(environment) else "cpu"
+    built_for = environment.paddle and environment.paddle.device
+    if built_for:
+        return "gpu" if built_for == "gpu" else "cpu" if built_for == "cpu" else None
+    return "gpu" if environment.gpus else None
+
+
+def recognised_suites(environment: Environment, matrix: Matrix) -> tuple[str, ...]:
+    """The checkout's suite, then the installed ones."""
+    checkout = environment.checkout and environment.checkout.suite
+    claimed = {suite.package for suite in matrix.suites if suite.id == checkout}
+    found = [checkout] if checkout else []
+    # Of suites that share a package name, take the one whose files were seen, else the first.
+    for suite in sorted(matrix.suites, key=lambda suite: suite.id not in environment.suites):
+        if environment.packages.get(suite.package) and suite.package not in claimed:
+            claimed.add(suite.package)
+            found.append(suite.id)
+    return tuple(found)
