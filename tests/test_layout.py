@@ -13,9 +13,7 @@ PACKAGE = Path(compatcheck.__file__).parent
 
 
 def test_imports_point_one_way():
-    code = (
-        "from importlinter.cli import lint_imports; raise SystemExit(lint_imports(no_cache=True))"
-    )
+    code = "from importlinter import cli; raise SystemExit(cli.lint_imports(no_cache=True))"
     finished = run_python("-c", code, cwd=ROOT)
     assert finished.returncode == 0, finished.out + finished.err
 

@@ -47,8 +47,8 @@ def _run(parsed: Namespace) -> int:
         language = language_for(sys.stdout, language)
     request = Request(parsed, load_matrix(parsed.matrix), language, ticket=form == "markdown")
     # Only the module of this verb is imported, to keep the others quick.
-    verb: Callable[[Request], tuple[Result, int]]
-    verb = import_module(f"compatcheck.cli.{parsed.verb}").run
+    module = import_module(f"compatcheck.cli.{parsed.verb}")
+    verb: Callable[[Request], tuple[Result, int]] = module.run
     result, code = verb(request)
     if output:
         save(result, output, form)
