@@ -10,3 +10,4 @@ class Checkout(NamedTuple):
 
     suite: Fact[str] = UNKNOWN
     version: Fact[str] = UNKNOWN
+    path: Fact[str] = UNKNOWN  # its top folder

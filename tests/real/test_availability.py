@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from compatcheck.matrix.entries import Availability
+from compatcheck.situation.pythons import fresh_venv
 from tests.real import lab
 from tests.support import MATRIX
 
@@ -33,3 +34,11 @@ def test_the_index_agrees(entry):
         releases = re.search("Available versions: (.*)", listing).group(1).split(", ")
         assert entry.oldest.get(python, releases[-1]) == releases[-1], python
         assert entry.newest.get(python, releases[0]) == releases[0], python
+
+
+@pytest.mark.parametrize("python", ["3.11", "3.12"])
+def test_a_new_venv_holds_what_the_matrix_says(python, tmp_path):
+
+    subprocess.check_call([lab.interpreter(python), "-m", "venv", tmp_path])
+    found = {one.name.partition("-")[0] for one in tmp_path.glob("lib/*/*/*.dist-info")}
+    assert found == {name for name, one in fresh_venv(python, MATRIX).items() if one}

@@ -154,7 +154,7 @@ def find_checkout(host: Host, suites: Collection[Suite]) -> Fact[Checkout]:
     for folder in (host.folder, *list(host.folder.parents)[:3]):
         for suite in suites:
             if all(os.path.exists(os.path.join(folder, marker)) for marker in suite.markers):
-                return Checkout(suite.id, _checkout_version(folder))
+                return Checkout(suite.id, _checkout_version(folder), str(folder))
     return None
 
 

@@ -1,0 +1,47 @@
+"""What each Python starts with, and which pins it can install."""
+
+from __future__ import annotations
+
+from typing import Collection, Mapping
+
+from compatcheck.base import versions
+from compatcheck.base.names import split_requirement
+from compatcheck.matrix.entries import Availability
+from compatcheck.matrix.job_entries import FreshVenv
+from compatcheck.matrix.loading import Matrix
+
+
+def fresh_venv(python: str, matrix: Matrix) -> Mapping[str, str | None]:
+    """The packages of a new venv. One that only other Pythons bring is None."""
+    entries = matrix.entries("fresh_venv", FreshVenv)
+    own = (one for one in entries if versions.fit(python, one.python) is versions.Fit.YES)
+    lacking = dict.fromkeys(name for one in entries for name in one.packages)
+    return {**lacking, **next((one.packages for one in own), {})}
+
+
+def has_wheel(pin: str, python: str, matrix: Matrix) -> bool:
+    """False only if the pin ends below the first release for this Python: pip would compile."""
+    name, specifier = split_requirement(pin) or ("", "")
+    entries = matrix.entries("availability", Availability)
+    listed: Mapping[str, str] = next((one.oldest for one in entries if one.id == name), {})
+    # A Python that is newer than the table has no older wheels than the last one in it.
+    reached = [one for one in listed if versions.numbers(one) <= versions.major_minor(python)]
+    if not reached:
+        return True
+    first = listed[max(reached, key=versions.numbers)]
+    return not any(
+        _ends_below(one.operator, one.version, first) for one in versions.clauses(specifier)
+    )
+
+
+def _ends_below(operator: str, bound: str, first: str) -> bool:
+    if operator[0] in ">!" or versions.fit(first, operator + bound, 1) is versions.Fit.YES:
+        return False
+    return operator[0] == "<" or versions.numbers(bound.rstrip(".*")) < versions.numbers(first)
+
+
+def pythons_for(pins: Collection[str], matrix: Matrix) -> list[str]:
+    """The Pythons in the table that have wheels for all these pins, newest first."""
+    listed = {name for one in matrix.entries("availability", Availability) for name in one.oldest}
+    fitting = (one for one in listed if all(has_wheel(pin, one, matrix) for pin in pins))
+    return sorted(fitting, key=versions.numbers, reverse=True)
