@@ -3,6 +3,7 @@
 from typing import Mapping, NamedTuple, Optional, Tuple
 
 from compatcheck.facts.gpus import Driver, Gpu, Library, StrayLibrary
+from compatcheck.facts.installer import Installer
 from compatcheck.facts.job import Checkout
 from compatcheck.facts.knowledge import EMPTY, UNKNOWN, Fact
 from compatcheck.facts.trials import Trial
@@ -85,6 +86,7 @@ class PaddleImport(NamedTuple):
 class Environment(NamedTuple):
     os: System = System()
     python: Python = Python()
+    installer: Installer = Installer()
     cpu: Cpu = Cpu()
     memory: Memory = Memory()
     disk: Disk = Disk()

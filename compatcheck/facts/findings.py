@@ -49,6 +49,7 @@ def to_json(data: object) -> str:
 class Fix(NamedTuple):
     text: str
     commands: tuple[str, ...] = ()
+    typed: tuple[str, ...] = ()  # the same, for the user's shell and a Python that is not active
 
 
 class Finding(NamedTuple):

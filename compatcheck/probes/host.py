@@ -115,3 +115,4 @@ class Interpreter(NamedTuple):
     path: tuple[str, ...]  # the job's sys.path, absolute, in order
     user_site: str | None
     glibc: str | None
+    named: bool = False  # by --python, so no other environment can be meant

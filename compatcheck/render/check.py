@@ -98,7 +98,7 @@ def _blocks(finding: Finding, language: Language, ticket: bool) -> Page:
         *([Lines(log, wrap=True)] if log and isinstance(log, (list, tuple)) else []),
         *labelled("Seen:", "依据：", "" if brief else _facts(facts)),
         *labelled(*action, finding.fix.text),
-        *([Lines(finding.fix.commands)] if finding.fix.commands else []),
+        *([Lines(finding.fix.typed or finding.fix.commands)] if finding.fix.commands else []),
         *labelled("Sources:", "来源：", " ".join(sources)),
     ]
 
