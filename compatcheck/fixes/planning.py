@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from typing import Collection, Iterable, Sequence
 
-from compatcheck.base import versions
-from compatcheck.base.names import is_paddle
 from compatcheck.base.text import Language, Text, sentences
 from compatcheck.facts.findings import Fix
+from compatcheck.fixes.commands import commands
+from compatcheck.fixes.lowering import cure_steps, wheel_steps
 from compatcheck.fixes.pins import tightest, without_wheels
-from compatcheck.fixes.shell import AS_ROOT, Shell, Unquotable
+from compatcheck.fixes.shell import Unquotable
 from compatcheck.fixes.solver import Candidate, Outcome, smallest_change
 from compatcheck.matrix.entries import Cure
-from compatcheck.rules import steps
 from compatcheck.rules.base import Raised
-from compatcheck.rules.steps import Step
 from compatcheck.situation.situating import Situation
 
-_USES_YUM = r"centos|red ?hat|rhel|rocky|alma|fedora|amazon|euler|anolis|alibaba|tencent"
 _NO_WHEEL = Text(
     "No published wheel avoids this here; `compatcheck recommend` says what to change.",
     "没有已发布的安装包能在本机避开该问题；`compatcheck recommend` 会说明需要改动什么。",
@@ -69,7 +65,7 @@ def _fix(
     situation: Situation,
     language: Language,
 ) -> Fix:
-    problem, shell = raised.problem, Shell.of(situation.environment)
+    problem = raised.problem
     cure, wants_wheel = problem.cure, problem.cure.paddle is not None
     # A pin or a library for the old wheel is of no use once that wheel has to go.
     of_wheel = any(path.startswith("paddle.") for path in problem.facts)
@@ -80,9 +76,9 @@ def _fix(
             text = sentences(
                 [problem.advice if wants_wheel else None, _swap_text(outcome.candidate)]
             )
-            commands = [
-                *_cure_commands(Cure(uninstall=cure.uninstall), situation, shell),
-                *install_commands(outcome.candidate, pins, situation),
+            steps = [
+                *cure_steps(Cure(uninstall=cure.uninstall)),
+                *wheel_steps(outcome.candidate, pins, situation),
             ]
         else:
             if (
@@ -92,11 +88,11 @@ def _fix(
                 problem = next(same, problem)
             stuck = wants_wheel and problem.severity != "info" and not cure.install
             text = sentences([problem.advice, _NO_WHEEL if stuck or not problem.advice else None])
-            commands = _cure_commands(cure, situation, shell)
-            commands += [_step_command(step, situation, shell) for step in problem.steps]
+            steps = [*cure_steps(cure), *problem.steps]
+        lines = commands(steps, situation.environment)
     except Unquotable:
-        text, commands = sentences([problem.advice, _NO_COMMAND]), []
-    return Fix(text.say(language), tuple(commands))
+        text, lines = sentences([problem.advice, _NO_COMMAND]), ()
+    return Fix(text.say(language), lines)
 
 
 def pins_of(pinned: Iterable[Raised]) -> list[str]:
@@ -127,51 +123,4 @@ def system_needs(candidate: Candidate) -> Text | None:
 
 
 def install_commands(candidate: Candidate, pins: Sequence[str], situation: Situation) -> list[str]:
-    wheel, shell, paddle = candidate.wheel, Shell.of(situation.environment), situation.paddle
-    present = [name for name in paddle.distributions if is_paddle(name)]
-    if not present and situation.environment.paddle is not None:
-        present = ["paddlepaddle", "paddlepaddle-gpu"]
-    # pip replaces neither a rival distribution nor another build of the same version.
-    same_release = versions.agree(paddle.version, candidate.release)
-    commands = []
-    if present and (present != [wheel.distribution] or same_release):
-        commands.append(shell.pip("uninstall", "-y", *present))
-    requirement = f"{wheel.distribution}=={candidate.release}{wheel.suffix}"
-    if pins and wheel.install:  # Paddle's index may not have them
-        commands.append(shell.pip("install", *pins))
-        pins = ()
-    return [*commands, shell.pip("install", requirement, *pins, *wheel.install)]
-
-
-def _cure_commands(cure: Cure, situation: Situation, shell: Shell) -> list[str]:
-    commands = [shell.pip("uninstall", "-y", *cure.uninstall)] if cure.uninstall else []
-    commands += [shell.pip("install", *cure.install)] if cure.install else []
-    commands += [shell.import_first(module) for module in cure.import_first]
-    commands += [shell.set(name, value) for name, value in cure.set.items()]
-    commands += [shell.unset(name) for name in cure.unset]
-    os = situation.environment.os
-    if os.system in ("Windows", "Darwin"):
-        return commands
-    if re.search(_USES_YUM, os.name or "", re.IGNORECASE):
-        if cure.yum:
-            commands.append(f"{AS_ROOT}yum install -y {' '.join(map(shell.word, cure.yum))}")
-    elif cure.apt:
-        commands.append(f"{AS_ROOT}apt-get update")
-        commands.append(f"{AS_ROOT}apt-get install -y {' '.join(map(shell.word, cure.apt))}")
-    return commands
-
-
-def _step_command(step: Step, situation: Situation, shell: Shell) -> str:
-    if isinstance(step, steps.Supply):
-        again = ("--force-reinstall", "--no-deps") if step.again else ()
-        return shell.pip("install", *again, *step.requirements)
-    if isinstance(step, steps.CondaInstall):
-        return f"conda install -y -c conda-forge {shell.word(step.package)}"
-    if isinstance(step, steps.Link):
-        return AS_ROOT * step.as_root + shell.link(step.target, step.name)
-    if isinstance(step, steps.Rename):
-        return shell.rename(step.old, step.new)
-    if isinstance(step, steps.AddLibraryFolders):
-        return shell.add_library_folders(step.folders)
-    entries = (situation.environment.variables.get("LD_LIBRARY_PATH") or "").split(":")
-    return shell.set_library_folders([one for one in entries if one and one not in step.folders])
+    return list(commands(wheel_steps(candidate, pins, situation), situation.environment))

@@ -1,4 +1,4 @@
-"""Commands for `sh` or `cmd`, in which foreign text stays an argument."""
+"""Commands for `sh`, `cmd` or PowerShell, in which foreign text stays an argument."""
 
 from __future__ import annotations
 
@@ -14,79 +14,115 @@ from compatcheck.facts.identity import HOME, HOST, SOMEONE, USER
 _PLACES = re.compile(rf"(^{HOME}(?=[/\\]|$)|{USER}|{HOST})")
 _IN_SH = {HOME: '"$HOME"', USER: '"$(id -un)"', HOST: '"$(uname -n)"'}
 _IN_CMD = {HOME: "%USERPROFILE%", USER: "%USERNAME%", HOST: "%COMPUTERNAME%"}
-
-
-AS_ROOT = "$(command -v sudo) "  # root itself often has no sudo
+_IN_POWERSHELL = {
+    HOME: "${HOME}",
+    USER: "$([Environment]::UserName)",
+    HOST: "$([Environment]::MachineName)",
+}
 
 
 class Unquotable(ValueError):
     """The shell has no safe spelling for this text, so no command can be offered."""
 
 
+class Place(str):
+    """An argument that is a path, and may hold the marks of redaction."""
+
+
 class Shell(NamedTuple):
     windows: bool
+    powershell: bool = False
 
     @classmethod
     def of(cls, environment: Environment) -> Shell:
         return cls(environment.os.system == "Windows")
 
+    def call(self, argv: Sequence[str]) -> str:
+        words = [self.path(one) if isinstance(one, Place) else self.word(one) for one in argv]
+        # PowerShell takes a line that starts with a quote for text.
+        return "& " * (self.powershell and words[0][0] == '"') + " ".join(words)
+
     def word(self, text: str) -> str:
-        # Bare in both shells; anything else gets double quotes, which PowerShell reads alike.
+        # Bare in all shells; anything else gets double quotes, which they read alike.
         if re.fullmatch(r"[\w./:=+-]+", text, re.ASCII):
             return text
-        if self.windows or re.fullmatch(r"[\w./:=+<>,*~\[\] -]+", text, re.ASCII):
+        if self._quotes_twice or re.fullmatch(r"[\w./:=+<>,*~\[\] -]+", text, re.ASCII):
             return f'"{self._inside_quotes(text)}"'
         return shlex.quote(self._inside_quotes(text))
 
     def path(self, path: str) -> str:
-        if self.windows:
-            return f'"{self._cmd_path(path)}"'
+        if self._quotes_twice:
+            return f'"{self._quoted_path(path)}"'
         parts = filter(None, _PLACES.split(self._inside_quotes(path)))
         return "".join(_IN_SH.get(part) or shlex.quote(part) for part in parts)
 
     def pip(self, *arguments: str) -> str:
-        return " ".join(["python -m pip", *map(self.word, arguments)])
+        return self.call(["python", "-m", "pip", *arguments])
 
     def set(self, name: str, value: str) -> str:
+        if self.powershell:
+            return f'$env:{name} = "{self._inside_quotes(value)}"'
         if self.windows:
             return f'set "{name}={self._inside_quotes(value)}"'
         return f"export {name}={self.word(value)}"
 
     def unset(self, name: str) -> str:
+        if self.powershell:
+            return f"$env:{name} = $null"
         return f'set "{name}="' if self.windows else f"unset {name}"
 
+    def activate(self, venv: str) -> str:
+        if self.windows and not self.powershell:
+            return "call " + self.path(f"{venv}\\Scripts\\activate.bat")
+        folder = "Scripts" if self.windows else "bin"
+        return ". " + self.path(
+            f"{venv}/{folder}/{'Activate.ps1' if self.powershell else 'activate'}"
+        )
+
     def add_library_folders(self, folders: Sequence[str]) -> str:
-        if self.windows:
-            return f'set "PATH={";".join(map(self._cmd_path, folders))};%PATH%"'
-        added = ":".join(map(self.path, folders))
+        name, separator = ("PATH", ";") if self.windows else ("LD_LIBRARY_PATH", ":")
         # An empty entry would put the working folder on the path.
+        if self.powershell:
+            added = separator.join(map(self._quoted_path, folders))
+            return f"$env:{name} = \"{added}{separator}$env:{name}\".TrimEnd('{separator}')"
+        if self.windows:
+            return f'set "PATH={";".join(map(self._quoted_path, folders))};%PATH%"'
+        added = ":".join(map(self.path, folders))
         return f'export LD_LIBRARY_PATH={added}"${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"'
 
     def set_library_folders(self, folders: Sequence[str]) -> str:
         if not folders:
             return self.unset("LD_LIBRARY_PATH")
+        if self.powershell:
+            return f'$env:LD_LIBRARY_PATH = "{":".join(map(self._quoted_path, folders))}"'
         return f"export LD_LIBRARY_PATH={':'.join(map(self.path, folders))}"
 
-    def import_first(self, module: str) -> str:
-        """A `.pth` file's import runs as Python starts, ahead of any line of the job."""
-        path = f"sysconfig.get_path('purelib') + '/import_{module}_first.pth'"
-        return f"python -c \"import sysconfig; print('import {module}', file=open({path}, 'w'))\""
+    def as_root(self, command: str) -> str:
+        # Root itself often has no sudo.
+        return f"sudo {command}" if self.powershell else f"$(command -v sudo) {command}"
 
     def link(self, target: str, name: str) -> str:
         return f"ln -sf -- {self.path(target)} {self.path(name)}"
 
     def rename(self, old: str, new: str) -> str:
-        return f"{'move' if self.windows else 'mv -n --'} {self.path(old)} {self.path(new)}"
-
-    def _cmd_path(self, path: str) -> str:
-        return "".join(
-            _IN_CMD.get(part) or self._inside_quotes(part) for part in _PLACES.split(path)
+        verb = (
+            "Move-Item -LiteralPath" if self.powershell else "move" if self.windows else "mv -n --"
         )
+        return f"{verb} {self.path(old)} {self.path(new)}"
+
+    @property
+    def _quotes_twice(self) -> bool:
+        return self.windows or self.powershell
+
+    def _quoted_path(self, path: str) -> str:
+        marks = _IN_POWERSHELL if self.powershell else _IN_CMD
+        return "".join(marks.get(part) or self._inside_quotes(part) for part in _PLACES.split(path))
 
     def _inside_quotes(self, text: str) -> str:
         if SOMEONE in text or printable(text) != text:
             raise Unquotable(text)
         # cmd expands % and !, and PowerShell $ and `, even inside double quotes.
-        if self.windows and re.search('["%!$`\u201c-\u201e]', text):
+        # A range's != is safe: cmd needs two marks, and a setting that is off by default.
+        if self._quotes_twice and re.search('["%$`\u201c-\u201e]|!(?!=)', text):
             raise Unquotable(text)
         return text

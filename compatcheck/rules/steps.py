@@ -1,12 +1,42 @@
-"""Changes that a rule works out from the facts, where a matrix `Cure` cannot name them."""
+"""The changes that a fix is made of. A `Cure` becomes these; a rule may also give them itself."""
 
 from __future__ import annotations
 
 from typing import NamedTuple, Union
 
 
+class Install(NamedTuple):
+    requirements: tuple[str, ...]
+    options: tuple[str, ...] = ()  # pip's arguments for a wheel that PyPI lacks, from the catalogue
+    keep: tuple[str, ...] = ()  # ranges that installed packages must not leave meanwhile
+
+
+class Remove(NamedTuple):
+    names: tuple[str, ...]
+
+
+class ImportFirst(NamedTuple):
+    """Add a `.pth` file to the environment, so that Python imports a module as it starts."""
+
+    module: str
+
+    @property
+    def file_name(self) -> str:
+        return f"import_{self.module}_first.pth"
+
+
+class SetVariable(NamedTuple):
+    name: str
+    value: str | None  # None unsets it
+
+
+class SystemInstall(NamedTuple):
+    apt: tuple[str, ...]
+    yum: tuple[str, ...]
+
+
 class Supply(NamedTuple):
-    """Install pip packages that hold native libraries."""
+    """Install pip packages as they are named, such as those that hold native libraries."""
 
     requirements: tuple[str, ...]
     again: bool = False  # even if they are listed as installed: another may have overwritten them
@@ -39,4 +69,16 @@ class DropLibraryFolders(NamedTuple):
     folders: tuple[str, ...]
 
 
-Step = Union[Supply, CondaInstall, Link, Rename, AddLibraryFolders, DropLibraryFolders]
+Step = Union[
+    Install,
+    Remove,
+    ImportFirst,
+    SetVariable,
+    SystemInstall,
+    Supply,
+    CondaInstall,
+    Link,
+    Rename,
+    AddLibraryFolders,
+    DropLibraryFolders,
+]
