@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from typing import TYPE_CHECKING, Callable, NamedTuple
+from typing import Callable, NamedTuple
 
-from compatcheck.base.errors import require_choice
+from compatcheck.base.errors import InputError, require_choice
 from compatcheck.base.text import Language
 from compatcheck.facts.environment import Environment
 from compatcheck.matrix.loading import Matrix
@@ -16,8 +16,7 @@ from compatcheck.session import live
 from compatcheck.session.output import progress_line
 from compatcheck.situation.intent import Intent, intent_from
 
-if TYPE_CHECKING:
-    pass
+_DESCRIBING = ("gpu", "driver", "os", "python_version", "requirements")
 
 
 class Request(NamedTuple):
@@ -46,6 +45,7 @@ def _saved_machine(request: Request, intent: Intent) -> tuple[Environment, Inten
         intent.device if arguments.device else own.device,
         intent.workload or saved.workload,
         tuple(dict.fromkeys((*own.ignore, *intent.ignore))),
+        intent.workload_version if intent.workload else saved.workload_version,
     )
     if arguments.no_redact:
         return saved.environment, intent
@@ -53,6 +53,27 @@ def _saved_machine(request: Request, intent: Intent) -> tuple[Environment, Inten
 
 
 def machine_of(request: Request) -> tuple[Environment, Intent]:
+    arguments = request.arguments
+    flags = [name for name in _DESCRIBING if getattr(arguments, name, None) is not None]
+    if not flags:
+        return _real_machine(request)
+    if arguments.deep:
+        flag = "--" + flags[0].replace("_", "-")
+        raise InputError(
+            f"--deep runs on this machine as it is, so it cannot go with {flag}",
+            f"--deep 在本机实际运行，不能与 {flag} 同时使用",
+        )
+    from compatcheck.situation.description import Description, describe
+
+    has_base = arguments.source or arguments.python or arguments.here
+    base, intent = _real_machine(request) if has_base else (Environment(), intent_of(request))
+    words = Description(
+        arguments.gpu or (), arguments.driver, arguments.os, arguments.python_version
+    )
+    return describe(base, words, request.matrix), intent
+
+
+def _real_machine(request: Request) -> tuple[Environment, Intent]:
     arguments, intent = request.arguments, intent_of(request)
     if arguments.source:
         return _saved_machine(request, intent)

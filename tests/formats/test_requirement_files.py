@@ -63,7 +63,19 @@ def test_what_cannot_be_followed_is_noted(sample, line, why):
 
 def test_the_values_of_options_are_not_requirements():
     install = Install()
-    words = ["--no-cache-dir", "a==1", "--trusted-host", "h", "-U", "b", "--timeout", "60", "-i", "url", "c"]
+    words = [
+        "--no-cache-dir",
+        "a==1",
+        "--trusted-host",
+        "h",
+        "-U",
+        "b",
+        "--timeout",
+        "60",
+        "-i",
+        "url",
+        "c",
+    ]
     install.add_arguments(words, "here")
     assert [one.text for one in install.requirements] == ["a==1", "b", "c"]
     assert (install.index, install.upgrade) == ("url", True)
