@@ -8,6 +8,7 @@ from typing import Iterable, Sequence
 
 from compatcheck.base import versions
 from compatcheck.matrix.entries import Wheel
+from compatcheck.matrix.faults import Fault, whole_cases
 from compatcheck.matrix.loading import Matrix
 from compatcheck.render.markdown import escape
 from compatcheck.rules.reference import describe_rules
@@ -53,6 +54,15 @@ def _wheel_row(wheel: Wheel) -> list[str]:
     ]
 
 
+def _clash_row(fault: Fault) -> list[str]:
+    case = whole_cases(fault)[0]
+    cells = []
+    for name in fault.clash:
+        path = "paddle.version" if name == "paddle" else f"packages.{name}"
+        cells += [name, f"`{case.when.get(path, 'all')}`"]
+    return [*cells, case.severity, fault.basis]
+
+
 def compatibility_page(matrix: Matrix) -> str:
     by_series: dict[tuple[int, ...], list[Wheel]] = {}
     for wheel in matrix.wheels:
@@ -64,18 +74,8 @@ def compatibility_page(matrix: Matrix) -> str:
         "assumed from neighbouring builds (?). Sources are in the TOML entries.",
         "## Packages",
         _table(
-            ["Package", "Releases", "Needs", "Versions", "Otherwise", "Basis"],
-            (
-                [
-                    one.package,
-                    f"`{one.releases or 'all'}`",
-                    one.needs,
-                    f"`{one.versions}`",
-                    one.severity,
-                    one.basis,
-                ]
-                for one in matrix.requirements
-            ),
+            ["Package", "Releases", "Fails with", "Versions", "Severity", "Basis"],
+            (_clash_row(one) for one in matrix.faults if one.clash),
         ),
         "## Oldest driver for each CUDA",
         _table(

@@ -67,6 +67,7 @@ def _applies(signature: Signature, situation: Situation, intent: Intent) -> bool
     return (
         signature.id not in intent.ignore
         and conditions.holds(signature.when, situation) >= Fit.PARTLY
+        and conditions.holds(signature.assumes, situation) is not Fit.NO
         and not any(conditions.holds(one, situation) is Fit.YES for one in signature.unless)
     )
 
@@ -128,6 +129,7 @@ def _explaining(signature: Signature, raised: Sequence[Raised]) -> Raised | None
     for severity in ("error",) if signature.cause == "user-code" else ("error", "warning"):
         for name in signature.explained_by:
             for one in raised:
+                # Only sites' files in the first format hold patterns.
                 named = name == one.rule.area or fnmatchcase(one.rule.id, name)
                 if named and one.problem.severity == severity:
                     return one

@@ -75,7 +75,7 @@ def scan(stream: BinaryIO, matrix: Matrix, progress: Callable[[int], None] | Non
 
 
 def _signatures(matrix: Matrix) -> tuple[Signature, ...]:
-    signatures = matrix.entries("signature", Signature)
+    signatures = matrix.signatures
     for signature in signatures:
         try:
             check_signature(signature)

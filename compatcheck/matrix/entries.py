@@ -3,8 +3,6 @@
 from typing import Literal, Mapping, NamedTuple, Optional, Tuple
 
 from compatcheck.base.text import Text
-from compatcheck.facts.environment import Environment
-from compatcheck.facts.findings import Area, Severity
 from compatcheck.facts.knowledge import EMPTY
 
 Device = Literal["cpu", "gpu"]
@@ -104,22 +102,6 @@ class Availability(NamedTuple):
     newest: Mapping[str, str] = EMPTY  # only for the Pythons that it has dropped
 
 
-class Requirement(NamedTuple):
-    """Some releases of a package work only with some versions of Paddle or of another package."""
-
-    id: str
-    package: str  # a distribution's normalised name, or `paddle`
-    releases: str
-    needs: str  # likewise
-    versions: str
-    severity: Severity
-    basis: Basis
-    why: Text
-    example: Tuple[str, ...]  # a version of `package` and one of `needs` that clash
-    sources: Tuple[str, ...]
-    install: Optional[str] = None  # the range to install, where it is narrower than `versions`
-
-
 class Cure(NamedTuple):
     """What a fix changes. The commands are derived from it."""
 
@@ -154,33 +136,3 @@ class Provider(NamedTuple):
     file: str  # below site-packages
     sources: Tuple[str, ...]
     opened_as: Optional[str] = None  # the name that Paddle opens, where it differs
-
-
-class Case(NamedTuple):
-    severity: Severity
-    when: Condition
-    unless: Tuple[Condition, ...] = ()  # any one that is known to hold rules the case out
-    cure: Optional[Cure] = None  # where this case has a smaller one than the issue's
-
-
-class Example(NamedTuple):
-    environment: Environment
-    device: Optional[Device] = None
-    workload: Optional[str] = None
-    absent: Tuple[str, ...] = ()  # paths of facts that are null, which TOML cannot write
-
-
-class Issue(NamedTuple):
-    """A known fault, and the circumstances in which it strikes."""
-
-    id: str
-    area: Area
-    basis: Basis
-    message: Text
-    fix: Text
-    cases: Tuple[Case, ...]  # the first that holds gives the severity
-    example: Example
-    sources: Tuple[str, ...]
-    cure: Cure = Cure()
-    blocks_import: bool = False  # then --deep's failed import is no second finding
-    reproducer: Optional[str] = None  # built-in entries only: the name of a trial of --deep

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Collection, Iterable, TypeVar
 
@@ -10,18 +10,19 @@ import tomli
 
 from compatcheck.base import versions
 from compatcheck.base.errors import InputError
+from compatcheck.base.text import Text
 from compatcheck.facts.records import decode
 from compatcheck.matrix.entries import (
     CudaRelease,
     Dependency,
     Distribution,
     GpuModel,
-    Issue,
-    Requirement,
     Suite,
     SystemLibrary,
     Wheel,
 )
+from compatcheck.matrix.faults import Fault, signatures_of
+from compatcheck.matrix.signatures import Signature
 
 Entry = TypeVar("Entry")
 
@@ -37,8 +38,7 @@ FILES = {
     "suite": "suites.toml",
     "dependency": "dependencies.toml",
     "availability": "availability.toml",
-    "requirement": "requirements.toml",
-    "issue": "issues/*.toml",
+    "fault": "faults/*/*.toml",
     "signature": "signatures/*.toml",
 }
 
@@ -54,6 +54,7 @@ class Matrix:
 
     def __init__(self, site: Iterable[tuple[Path, dict[str, Any]]] = ()) -> None:
         self._site = tuple(site)
+        self.doubts: tuple[Text, ...] = ()  # about a site's entries that load, but look misspelt
         self._loaded: dict[tuple[str, str], tuple[Any, ...]] = {}
 
     @property
@@ -63,7 +64,7 @@ class Matrix:
     def entries(self, kind: str, shape: type[Entry], files: str = "") -> tuple[Entry, ...]:
         """All entries of a kind. A site's come first, so that they win where order counts."""
         if (kind, files) not in self._loaded:
-            paths = sorted(BUILT_IN.glob(files or FILES[kind]))
+            paths = sorted(BUILT_IN.glob(files or FILES[kind])) if kind in FILES else []
             built_in = _by_id(kind, shape, ((path, _parse_built_in(path)) for path in paths))
             site = _by_id(kind, shape, self._site)
             kept = (entry for name, entry in built_in.items() if name not in site)
@@ -124,13 +125,32 @@ class Matrix:
     def dependencies(self) -> tuple[Dependency, ...]:
         return self.entries("dependency", Dependency)
 
-    @property
-    def requirements(self) -> tuple[Requirement, ...]:
-        return self.entries("requirement", Requirement)
+    @cached_property
+    def faults(self) -> tuple[Fault, ...]:
+        faults = self.entries("fault", Fault)
+        if not self._site:
+            return faults
+        from compatcheck.matrix import first_format as old
 
-    @property
-    def issues(self) -> tuple[Issue, ...]:
-        return self.entries("issue", Issue)
+        older = (
+            *map(old.fault_of_issue, self.entries("issue", old.Issue)),
+            *map(old.fault_of_requirement, self.entries("requirement", old.Requirement)),
+        )
+        return old.laid_over(older, faults)
+
+    @cached_property
+    def signatures(self) -> tuple[Signature, ...]:
+        """The general messages, each with the faults that show as it, then the faults' own."""
+        causes: dict[str, tuple[str, ...]] = {}
+        for fault in self.faults:
+            for name in fault.shows_as:
+                causes[name] = (*causes.get(name, ()), *fault.ids)
+        general = {
+            one.id: one._replace(explained_by=(*one.explained_by, *causes.get(one.id, ())))
+            for one in self.entries("signature", Signature)
+        }
+        own = (one for fault in self.faults for one in signatures_of(fault))
+        return (*general.values(), *(one for one in own if one.id not in general))
 
 
 def _same_release(installed: str, listed: str) -> bool:

@@ -2,23 +2,33 @@
 
 from __future__ import annotations
 
+from compatcheck.matrix.faults import Case, Fault, Log
 from compatcheck.matrix.loading import Matrix
+from compatcheck.matrix.signatures import Signature
+
+
+def _paths(matrix: Matrix) -> set[str]:
+    faults = matrix.faults
+    holders: list[Fault | Case | Log | Signature] = [
+        *faults,
+        *(case for fault in faults for case in fault.cases),
+        *(log for fault in faults for log in fault.logs),
+        *matrix.entries("signature", Signature),
+    ]
+    conditions = [condition for one in holders for condition in (one.when, *one.unless)]
+    conditions += [one.assumes for one in holders if isinstance(one, Signature)]
+    return {path for condition in conditions for path in condition}
 
 
 def _under(prefix: str, matrix: Matrix) -> set[str]:
-    cases = (case for issue in matrix.issues for case in issue.cases)
-    paths = (
-        path for case in cases for condition in (case.when, *case.unless) for path in condition
-    )
-    return {path[len(prefix) :] for path in paths if path.startswith(prefix)}
+    return {path[len(prefix) :] for path in _paths(matrix) if path.startswith(prefix)}
 
 
 def mentioned_packages(matrix: Matrix) -> set[str]:
     names = _under("packages.", matrix)
-    names.update(name for entry in matrix.requirements for name in (entry.package, entry.needs))
     names.update(suite.package for suite in matrix.suites)
     names.update(dependency.id for dependency in matrix.dependencies)
-    return (names | {"tensorrt"}) - {"paddle"}
+    return names | {"tensorrt"}
 
 
 def mentioned_variables(matrix: Matrix) -> set[str]:

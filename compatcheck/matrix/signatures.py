@@ -29,6 +29,7 @@ class Signature(NamedTuple):
     needs: Tuple[str, ...] = ()  # phrases, of which one must be somewhere in the log too
     absent: Tuple[str, ...] = ()  # phrases that rule it out
     when: Condition = EMPTY
+    assumes: Condition = EMPTY  # unlike `when`, it counts only if it is known not to hold
     unless: Tuple[Condition, ...] = ()
     explained_by: Tuple[str, ...] = ()  # areas or ids of findings that say it more exactly
     example_machine: Environment = Environment()

@@ -18,9 +18,12 @@ from compatcheck.base.text import Text
 from compatcheck.facts.environment import Environment
 from compatcheck.formats.documents import read_text
 from compatcheck.matrix import conditions, entries
+from compatcheck.matrix.faults import Case, Fault, signatures_of
+from compatcheck.matrix.first_format import Issue, Requirement
 from compatcheck.matrix.loader_entries import LoaderEntry
 from compatcheck.matrix.loading import BUILT_IN, FILES, Matrix, entry_error, parse_toml
 from compatcheck.matrix.signatures import Signature, check_signature
+from compatcheck.matrix.spelling import doubts_about
 
 SHAPES: Mapping[str, Any] = {
     "wheel": entries.Wheel,
@@ -33,8 +36,9 @@ SHAPES: Mapping[str, Any] = {
     "suite": entries.Suite,
     "dependency": entries.Dependency,
     "availability": entries.Availability,
-    "requirement": entries.Requirement,
-    "issue": entries.Issue,
+    "fault": Fault,
+    "requirement": Requirement,
+    "issue": Issue,
     "signature": Signature,
 }
 
@@ -73,11 +77,15 @@ def _checked(files: list[tuple[Path, dict[str, Any]]], reserved: Collection[str]
             by_id = {entry.id: entry for entry in matrix.entries(kind, SHAPES[kind])}
             for table in listed:
                 try:
-                    if kind in ("issue", "requirement") and table["id"] in reserved:
+                    if kind in ("fault", "issue", "requirement") and table["id"] in reserved:
                         raise InputError("id is that of a rule in code", "id 与代码中的规则重名")
                     _check_record(by_id[table["id"]], "")
                 except InputError as error:
                     raise entry_error(path, kind, table["id"], error) from None
+                for doubt in doubts_about(by_id[table["id"]], matrix):
+                    matrix.doubts += (
+                        entry_error(path, kind, table["id"], InputError(*doubt)).text,
+                    )
     return matrix
 
 
@@ -92,9 +100,11 @@ def _checked_by(check: Callable[[Any], object], value: object, prefix: str) -> N
 def _check_record(record: Any, prefix: str) -> None:
     if isinstance(record, Signature):
         _checked_by(check_signature, record, prefix)
+    for signature in signatures_of(record) if isinstance(record, Fault) else ():
+        _checked_by(check_signature, signature, "logs: ")
     for name, value in zip(record._fields, record):
         check = _CHECKS.get((type(record), name))
-        if record.__annotations__[name] in _CONDITION_HINTS:
+        if name in conditions.KEYS:
             check = _condition
         for key, item in _items(prefix + name, value):
             if check and item is not None:
@@ -150,7 +160,9 @@ def _condition(condition: Mapping[str, object]) -> None:
             raise ValueError(f'{path} needs a range in quotes, such as ">={test}"')
         if conditions.is_pattern(test):
             re.compile(test[1:-1])
-        elif test.lstrip()[:1] not in tuple("<>=!~"):
+        elif test.startswith(conditions.NOT):
+            versions.clauses(test[len(conditions.NOT) :])
+        elif not conditions.is_range(test):
             raise ValueError(f'{path} needs a range (">=2"), a list (["{test}"]) or a /pattern/')
         else:
             versions.clauses(test)
@@ -182,7 +194,6 @@ def _basis(basis: Mapping[str, str]) -> None:
             raise ValueError(f"{key} is no key of a wheel")
 
 
-_CONDITION_HINTS = tuple(entries.Case.__annotations__[name] for name in ("when", "unless"))
 _PACKAGE_NAME = _matching(r"[a-z0-9]+(-[a-z0-9]+)*", "lower-case-name")
 _CHECKS: Mapping[tuple[type, str], Callable[[Any], object]] = {
     (entries.Wheel, "releases"): _version,
@@ -209,11 +220,15 @@ _CHECKS: Mapping[tuple[type, str], Callable[[Any], object]] = {
     (entries.Provider, "requirement"): PipRequirement,
     (entries.Suite, "package"): _PACKAGE_NAME,
     (entries.Dependency, "releases"): versions.clauses,
-    (entries.Requirement, "package"): _PACKAGE_NAME,
-    (entries.Requirement, "needs"): _PACKAGE_NAME,
-    (entries.Requirement, "releases"): versions.clauses,
-    (entries.Requirement, "versions"): versions.clauses,
-    (entries.Requirement, "install"): versions.clauses,
+    (Requirement, "package"): _PACKAGE_NAME,
+    (Requirement, "needs"): _PACKAGE_NAME,
+    (Requirement, "releases"): versions.clauses,
+    (Requirement, "versions"): versions.clauses,
+    (Requirement, "install"): versions.clauses,
+    (Fault, "fixed_in"): _version,
+    (Fault, "last_seen"): _version,
+    (Fault, "clash"): _PACKAGE_NAME,
+    (Case, "fixed_in"): _version,
     (entries.Cure, "paddle"): versions.clauses,
     (entries.Cure, "install"): PipRequirement,
     (entries.Cure, "uninstall"): PipRequirement,

@@ -30,9 +30,11 @@ def _list(rules: Sequence[Description]) -> Page:
 
 def _one(rule: Description, language: Language) -> Page:
     when, fix = Text("When:", "条件：").say(language), Text("Fix:", "解决：").say(language)
+    stages = Text("Stages:", "阶段：").say(language)
     return [
         Heading(f"{rule.id} ({rule.area or 'user-code'})"),
         Paragraph(rule.summary, nested=True),
+        *([Paragraph(", ".join(rule.stages), stages, nested=True)] if rule.stages else []),
         *(Paragraph(case, when, nested=True) for case in rule.cases),
         *([Paragraph(rule.fix, fix, nested=True)] if rule.fix else []),
         Paragraph("", Text("Sources:", "来源：").say(language), nested=True),

@@ -43,6 +43,7 @@ class Rule(NamedTuple):
     after: tuple[str, ...] = ()  # rules whose error leaves nothing for this one to judge
     # The trial of --deep that this fault would break: import, gpu (all on it), or one by name.
     breaks: str | None = None
+    stages: tuple[str, ...] = ()  # of a job, that the fault hits; empty if that is not known
 
 
 class Raised(NamedTuple):

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from compatcheck.base.errors import require_choice
 from compatcheck.base.text import Language, Text
 from compatcheck.matrix.conditions import PLACEHOLDER
-from compatcheck.matrix.entries import Case, Condition
+from compatcheck.matrix.entries import Condition
+from compatcheck.matrix.faults import Case, whole_cases
 from compatcheck.matrix.loading import Matrix
-from compatcheck.matrix.signatures import Signature
 from compatcheck.rules.base import public_sources
 from compatcheck.rules.engine import all_rules
 
@@ -21,6 +21,7 @@ class Description(NamedTuple):
     cases: tuple[str, ...]
     fix: str | None
     sources: tuple[str, ...]
+    stages: tuple[str, ...] = ()
 
 
 def describe_rules(
@@ -29,21 +30,23 @@ def describe_rules(
     def say(text: Text) -> str:
         return PLACEHOLDER.sub(r"<\1>", text.say(language))
 
-    issues = {issue.id: issue for issue in matrix.issues}
-    described = {
-        rule.id: Description(
+    cases = [case for fault in matrix.faults for case in whole_cases(fault)]
+    described = {}
+    for rule in all_rules(matrix):
+        own = [case for case in cases if case.id == rule.id]
+        fixes = dict.fromkeys(say(case.fix) for case in own if case.fix)
+        described[rule.id] = Description(
             rule.id,
             rule.area,
             say(rule.summary),
-            tuple(map(_case, issues[rule.id].cases)) if rule.id in issues else (),
-            say(issues[rule.id].fix) if rule.id in issues else None,
+            tuple(map(_case, own)),
+            " ".join(fixes) or None,
             public_sources(rule.sources),
+            rule.stages,
         )
-        for rule in all_rules(matrix)
-    }
     if only is None:
         return list(described.values())
-    for one in matrix.entries("signature", Signature):
+    for one in matrix.signatures:
         described.setdefault(
             one.id, Description(one.id, one.area, say(one.message), (), say(one.fix), one.sources)
         )

@@ -5,9 +5,9 @@ from __future__ import annotations
 from compatcheck.base.text import Text, sentences
 from compatcheck.facts.findings import Area
 from compatcheck.facts.trials import Trial
-from compatcheck.matrix.entries import Issue
+from compatcheck.matrix.faults import Fault, whole_cases
 from compatcheck.rules.base import INSTALL_GUIDE, Problem, Raised, Rule
-from compatcheck.rules.faults import check_issue
+from compatcheck.rules.faults import check_cases
 from compatcheck.situation.situating import Situation
 
 _BASIC = ("import", "round-trip", "matmul", "convolution", "backward")
@@ -124,25 +124,25 @@ def _reproduced(
 ) -> list[Raised]:
     """Known bugs that showed in a build which no release range names, such as develop."""
     names = {trial.name for trial in failed} - set(_BASIC) - {one.rule.breaks for one in raised}
-    issues = {issue.id: issue for issue in situation.matrix.issues if issue.reproducer in names}
+    faults = {one.id: one for one in situation.matrix.faults if one.reproducer in names}
     return [
-        Raised(rule, _regardless_of_release(issues[rule.id], situation))
+        Raised(rule, _regardless_of_release(faults[rule.id], situation))
         for rule in rules
-        if rule.id in issues
+        if rule.id in faults
     ]
 
 
-def _regardless_of_release(issue: Issue, situation: Situation) -> Problem:
+def _regardless_of_release(fault: Fault, situation: Situation) -> Problem:
     """Judge by the cases that hold for the newest release with the bug: they come last."""
-    newest = issue.cases[-1].when.get("paddle.version")
-    cases = tuple(
+    *_, last = whole = whole_cases(fault)
+    cases = [
         case._replace(
             when={path: test for path, test in case.when.items() if path != "paddle.version"}
         )
-        for case in issue.cases
-        if case.when.get("paddle.version") == newest
-    )
-    fallback = issue.cases[-1]._replace(severity="info", when={}, unless=())
-    problem = check_issue(issue._replace(cases=(*cases, fallback)), situation)
+        for case in whole
+        if case.when.get("paddle.version") == last.when.get("paddle.version")
+    ]
+    fallback = last._replace(severity="info", when={}, unless=())
+    problem = check_cases(fault, [*cases, fallback], situation)
     assert problem, "the last case holds everywhere"
     return problem

@@ -38,7 +38,7 @@ def observe(
         situation = situate(environment, deep, matrix)
         gpus = range(len(situation.gpus) or 1) if situation.wants_nvidia else ()
         devices = ["cpu", *(f"gpu:{index}" for index in gpus)]
-        names = {issue.reproducer for issue in matrix.issues if issue.reproducer}
+        names = {fault.reproducer for fault in matrix.faults if fault.reproducer}
         trials = run_trials(host, interpreter, devices, sorted(names - {"round-trip"}), progress)
         environment = environment._replace(trials=trials)
     return (

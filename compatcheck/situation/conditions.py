@@ -9,7 +9,7 @@ from compatcheck.base import versions
 from compatcheck.base.text import Text
 from compatcheck.base.versions import Fit
 from compatcheck.facts.knowledge import UNKNOWN
-from compatcheck.matrix.conditions import INTENT_PATHS, PLACEHOLDER, is_pattern
+from compatcheck.matrix.conditions import INTENT_PATHS, NOT, PLACEHOLDER, is_pattern
 from compatcheck.matrix.entries import Condition
 from compatcheck.situation.situating import Situation
 
@@ -36,7 +36,7 @@ def _walk(value: Any, path: str) -> Any:
     while path and value is not None and value is not UNKNOWN:
         if hasattr(value, "_fields"):
             name, _, path = path.partition(".")
-            value = getattr(value, name)
+            value = getattr(value, name, UNKNOWN)  # a site may misspell it, and is told so
         elif path in value:  # keys may hold dots: libssl.so.1.1
             return value[path]
         else:
@@ -73,6 +73,9 @@ def _fit(fact: Any, test: Any, path: str) -> Fit:
         return _sure(fact in test)
     if is_pattern(test):
         return _sure(re.search(test[1:-1], str(fact), re.IGNORECASE) is not None)
+    if test.startswith(NOT):
+        inside = _fit(fact, test[len(NOT) :], path)
+        return {Fit.YES: Fit.NO, Fit.NO: Fit.YES}.get(inside, inside)
     if isinstance(fact, int):
         return _sure(all(clause.contains(str(fact)) for clause in versions.clauses(test)))
     return versions.fit(str(fact), test, 2 if path.endswith(_TWO_NUMBERS) else 3)

@@ -21,7 +21,8 @@ def validate(data, name):
     ("flags", "code"),
     [
         ([], 0),
-        (["--fail-on", "warning"], 1),
+        (["--workload", "paddledetection"], 0),
+        (["--workload", "paddledetection", "--fail-on", "warning"], 1),
         (["--workload", "PaddleYOLO"], 1),
         (["--workload", "paddleyolo", "--fail-on", "never"], 0),
         (["--workload", "paddleyolo", "--ignore", "empty-tensor-broadcast"], 0),
@@ -63,7 +64,7 @@ def test_output_goes_by_suffix_and_the_verdict_is_still_printed(
     command, saved, tmp_path, name, start
 ):
     outcome = command("--from", saved(FOUNDING), "--output", tmp_path / "new" / name)
-    assert outcome.out.startswith("compatcheck: WARNING")
+    assert outcome.out.startswith("compatcheck: OK")
     assert [path.name for path in (tmp_path / "new").iterdir()] == [name]
     assert (tmp_path / "new" / name).read_text(encoding="utf-8").startswith(start)
 

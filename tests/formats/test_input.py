@@ -59,7 +59,7 @@ def test_flags_outrank_a_reports_device_and_workload(command, saved):
     data = command(
         "--from", report, "--device", "cpu", "--workload", "paddleseg", "--format", "json"
     ).json
-    assert (data["device"], data["workload"], data["status"]) == ("cpu", "paddleseg", "warning")
+    assert (data["device"], data["workload"], data["status"]) == ("cpu", "paddleseg", "ok")
 
 
 def test_standard_input_and_unknown_keys():

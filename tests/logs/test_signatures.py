@@ -18,7 +18,7 @@ from compatcheck.matrix.signatures import CAPTURE, Signature, patterns
 from compatcheck.rules.engine import all_rules
 from tests.logs import MATRIX, explained, ids, scanned
 
-SIGNATURES = MATRIX.entries("signature", Signature)
+SIGNATURES = MATRIX.signatures
 FAULTS = [one for one in SIGNATURES if one.cause != "harmless"]
 HARMLESS = [one for one in SIGNATURES if one.cause == "harmless"]
 
@@ -69,13 +69,13 @@ def test_all_areas_and_user_code_are_covered() -> None:
     assert {one.area for one in FAULTS} >= {*get_args(Area), None} - {"network", "files"}
 
 
-def test_texts_are_in_both_languages_and_sources_are_links() -> None:
+def test_texts_are_in_both_languages_and_have_sources() -> None:
     for one in SIGNATURES:
         for text in (one.message, one.fix) if one in FAULTS else (one.message,):
             assert text.en.isascii() and text.en, one.id
             assert re.search("[\u4e00-\u9fff]", text.zh), one.id
             assert set(CAPTURE.findall(text.en)) == set(CAPTURE.findall(text.zh)), one.id
-        assert all(source.startswith("https://") for source in one.sources), one.id
+        assert one.sources, one.id
 
 
 def test_names_of_rules_exist_and_ids_are_not_theirs() -> None:

@@ -7,13 +7,12 @@ import pytest
 from compatcheck.base.text import Text
 from compatcheck.facts.environment import Environment, System
 from compatcheck.facts.gpus import Gpu
-from compatcheck.facts.records import encode
 from compatcheck.matrix.validation import SHAPES, check_built_in
 from compatcheck.rules.engine import all_rules
 from compatcheck.situation.inference import distribution_of
 from compatcheck.situation.intent import Intent
 from compatcheck.situation.situating import situate
-from tests.support import MATRIX, changed, report_on
+from tests.support import MATRIX
 
 ENTRIES = [entry for kind, shape in SHAPES.items() for entry in MATRIX.entries(kind, shape)]
 
@@ -23,7 +22,11 @@ def by_id(entries):
 
 
 def test_every_range_pattern_and_path_is_valid():
-    assert len(check_built_in().issues) == len(MATRIX.issues)
+    assert len(check_built_in().faults) == len(MATRIX.faults)
+
+
+def test_no_name_is_misspelt():
+    assert [one.en for one in check_built_in().doubts] == []
 
 
 def test_rule_ids_are_unique_and_prerequisites_come_first():
@@ -41,32 +44,11 @@ def test_every_entry_cites_a_link_a_wheel_or_an_experiment():
 
 
 def test_every_text_is_in_both_languages():
-    for entry in [*ENTRIES, *all_rules(MATRIX)]:
+    parts = (part for fault in MATRIX.faults for part in (*fault.cases, *fault.logs))
+    for entry in [*ENTRIES, *parts, *all_rules(MATRIX)]:
         for text in (one for one in entry if isinstance(one, Text) and any(one)):
             assert text.en.strip(), entry.id
             assert re.search("[\u4e00-\u9fff]", text.zh), entry.id
-
-
-@by_id(MATRIX.issues)
-def test_an_issues_example_triggers_it(entry):
-    example = entry.example
-    # TOML has no null: an example lists such facts as absent = ["libraries.libGL"].
-    machine = changed(encode(example.environment), dict.fromkeys(example.absent))
-    findings = {
-        one.id: one for one in report_on(machine, example.device, example.workload).findings
-    }
-    assert entry.id in findings
-    assert not re.search(r"\{[a-z]+\.", findings[entry.id].message + findings[entry.id].fix.text)
-
-
-@by_id(MATRIX.requirements)
-def test_a_requirements_example_triggers_it(entry):
-    paths = (
-        "paddle.version" if name == "paddle" else f"packages.{name}"
-        for name in (entry.package, entry.needs)
-    )
-    machine = changed({}, dict(zip(paths, entry.example)))
-    assert entry.id in [one.id for one in report_on(machine).findings]
 
 
 @by_id(MATRIX.gpu_models)

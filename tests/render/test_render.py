@@ -104,7 +104,7 @@ def test_chinese_on_a_narrow_stream(saved, encoding, verdict):
 
 
 def test_the_language_follows_the_locale(saved):
-    assert "警告" in run_command("--from", saved(FOUNDING), LANG="zh_CN.UTF-8").out
+    assert "未发现已知问题" in run_command("--from", saved(FOUNDING), LANG="zh_CN.UTF-8").out
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the Windows console decides otherwise")

@@ -12,7 +12,9 @@ BUG = "empty-tensor-broadcast"
     [
         ("2.3.1", "paddleyolo", "error"),
         ("2.3.2", "paddleyolo", "error"),
-        ("2.3.2", None, "warning"),
+        ("2.3.2", "paddledetection", "warning"),
+        ("2.3.2", "paddleocr", None),
+        ("2.3.2", None, None),
         ("2.4.2", "paddleyolo", "warning"),
         ("2.6.2", "paddleyolo", "warning"),
         ("2.4.2", None, None),

@@ -54,7 +54,7 @@ def test_passing_on_the_cpu_says_nothing_about_the_gpu():
     ("version", "workload", "severity"),
     [
         ("2.3.1", "paddleyolo", "error"),
-        ("2.3.1", None, "warning"),
+        ("2.3.1", "paddledetection", "warning"),
         ("2.4.2", None, "info"),
         ("0.0.0", "paddleyolo", "warning"),
         ("0.0.0", None, "info"),
