@@ -10,12 +10,14 @@ from compatcheck.base.release import __version__
 
 _VERBS = {
     "check": "say whether this machine and this Paddle will work together (the default)",
-    "recommend": "say which wheel to install, and how",
+    "recommend": "say what to install: Python, Paddle, the suite and its pins",
+    "run": "check, run a job, and explain its failure: run -- python train.py",
     "explain": "give the cause of the failure in a log",
     "compare": "find the differences between reports, such as those of a cluster's nodes",
     "rules": "list the rules, or describe one",
 }
 _ON_A_MACHINE = ("check", "recommend", "explain")
+_PLANNING = ("check", "recommend")  # these also take a machine that is not here
 _ALL = tuple(_VERBS)
 # flag: the verbs that take it, and argparse's settings
 _OPTIONS: dict[str, tuple[Sequence[str], dict[str, Any]]] = {
@@ -31,14 +33,21 @@ _OPTIONS: dict[str, tuple[Sequence[str], dict[str, Any]]] = {
             "help": "take the facts from a saved report or ticket; - is standard input",
         },
     ),
-    "--here": (("explain",), {"action": "store_true", "help": "add this machine's facts"}),
+    "--here": (_ON_A_MACHINE, {"action": "store_true", "help": "add this machine's facts"}),
+    "--gpu": (
+        _PLANNING,
+        {"action": "append", "metavar": "NAME", "help": 'plan for this GPU: "RTX 4090", 8.9, none'},
+    ),
+    "--driver": (_PLANNING, {"metavar": "VERSION", "help": "plan for this driver, such as 535"}),
+    "--os": (_PLANNING, {"metavar": "NAME", "help": 'plan for windows, macos, "ubuntu 22.04"...'}),
+    "--python-version": (_PLANNING, {"metavar": "VERSION", "help": "plan for this Python"}),
     "--device": (
-        _ON_A_MACHINE,
+        (*_ON_A_MACHINE, "run"),
         {"type": str.lower, "choices": ("auto", "gpu", "cpu"), "help": "what the job is to run on"},
     ),
     "--workload": (
-        _ON_A_MACHINE,
-        {"metavar": "NAME", "help": "the suite in use, such as paddleocr"},
+        (*_ON_A_MACHINE, "run"),
+        {"metavar": "NAME", "help": "the suite in use: paddleocr, ppdet, paddledetection==2.8"},
     ),
     "--deep": (
         ("check",),
@@ -53,7 +62,7 @@ _OPTIONS: dict[str, tuple[Sequence[str], dict[str, Any]]] = {
         },
     ),
     "--ignore": (
-        ("check",),
+        ("check", "run"),
         {"action": "append", "metavar": "ID", "help": "leave a rule out; may be repeated"},
     ),
     "--matrix": (_ALL, {"metavar": "DIR", "help": "a folder with your site's own entries"}),
@@ -70,6 +79,7 @@ _OPTIONS: dict[str, tuple[Sequence[str], dict[str, Any]]] = {
 }
 _OPERANDS: dict[str, tuple[str, dict[str, Any]]] = {
     "explain": ("log", {"nargs": "?", "metavar": "LOG", "help": "default: standard input"}),
+    "run": ("command", {"nargs": argparse.REMAINDER, "metavar": "-- COMMAND"}),
     "compare": ("reports", {"nargs": "+", "metavar": "REPORT_OR_FOLDER"}),
     "rules": ("rule", {"nargs": "?", "metavar": "ID"}),
 }
@@ -117,7 +127,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     for flag, (verbs, settings) in _OPTIONS.items():
         if verb in verbs:
             parser.add_argument(flag, **settings)
-    arguments = parser.parse_intermixed_args(rest)
+    arguments = parser.parse_args(rest) if verb == "run" else parser.parse_intermixed_args(rest)
     for flag in ("python", "here", "deep"):
         if arguments.source is not None and getattr(arguments, flag):
             parser.error(f"--from probes nothing, so it cannot go with --{flag}")

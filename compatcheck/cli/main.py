@@ -48,6 +48,8 @@ def _run(parsed: Namespace) -> int:
     request = Request(parsed, load_matrix(parsed.matrix), language, ticket=form == "markdown")
     # Only the module of this verb is imported, to keep the others quick.
     module = import_module(f"compatcheck.cli.{parsed.verb}")
+    if parsed.verb == "run":  # standard output is the job's
+        return int(module.run_job(request))
     verb: Callable[[Request], tuple[Result, int]] = module.run
     result, code = verb(request)
     if output:

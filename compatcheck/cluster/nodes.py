@@ -96,7 +96,7 @@ def _names(paths: Sequence[str]) -> list[str]:
 def _node(path: str, name: str, matrix: Matrix, redact: Callable[[str], str]) -> Node:
     saved = open_report(path)
     intent = intent_from(saved.device, None, saved.ignored, matrix)._replace(
-        workload=saved.workload
+        workload=saved.workload, workload_version=saved.workload_version
     )
     situation = situate(saved.environment, intent, matrix)
     # The saved findings may come from a site's matrix; today's rules may know more.

@@ -81,6 +81,7 @@ class Report(NamedTuple):
     suites: tuple[str, ...]  # named or recognised
     ignored: tuple[str, ...]
     matrix_date: str
+    workload_version: str | None = None
 
     @property
     def status(self) -> Status:
@@ -93,6 +94,7 @@ class Report(NamedTuple):
             "device": self.device,
             "device_chosen": self.device_chosen,
             "workload": self.workload,
+            **({"workload_version": self.workload_version} if self.workload_version else {}),
             "suites": list(self.suites),
             "ignored": list(self.ignored),
             "environment": encode(self.environment),

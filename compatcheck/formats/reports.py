@@ -27,6 +27,7 @@ class Saved(NamedTuple):
     workload: Optional[str] = None
     ignored: Tuple[str, ...] = ()
     findings: Tuple[SavedFinding, ...] = ()
+    workload_version: Optional[str] = None
 
 
 def open_report(name: str) -> Saved:

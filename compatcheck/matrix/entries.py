@@ -81,6 +81,7 @@ class Suite(NamedTuple):
     markers: Tuple[str, ...]  # files that are all there in its checkout
     sources: Tuple[str, ...]
     installed_marker: Optional[str] = None  # tells apart suites that share a package name
+    aliases: Tuple[str, ...] = ()  # what --workload takes besides its id and its package
 
 
 class Dependency(NamedTuple):

@@ -38,6 +38,7 @@ def evaluate(
         situation.workloads,
         intent.ignore,
         matrix.date,
+        intent.workload_version,
     )
 
 

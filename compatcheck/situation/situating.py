@@ -12,7 +12,7 @@ from compatcheck.matrix.entries import Device
 from compatcheck.matrix.loading import Matrix
 from compatcheck.situation import inference
 from compatcheck.situation.builds import Builds, possible_builds
-from compatcheck.situation.intent import Intent
+from compatcheck.situation.intent import Intent, with_named_release
 
 
 class Situation(NamedTuple):
@@ -40,6 +40,7 @@ class Situation(NamedTuple):
 
 def situate(environment: Environment, intent: Intent, matrix: Matrix) -> Situation:
     environment, inferred = inference.complete(environment, matrix)
+    environment = with_named_release(environment, intent, matrix)
     device = intent.device or _evident_device(environment)
     return Situation(
         environment,
