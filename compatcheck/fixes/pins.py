@@ -17,7 +17,10 @@ def _python(situation: Situation) -> str:
 def brought_by_pip(situation: Situation) -> dict[str, str]:
     """Paddle sets no ceiling that matters on these, so a fresh install takes the newest."""
     entries = situation.matrix.entries("availability", Availability)
-    return {one.id: one.newest.get(_python(situation), one.latest) for one in entries}
+    own = {one.id for one in situation.matrix.dependencies}
+    return {
+        one.id: one.newest.get(_python(situation), one.latest) for one in entries if one.id in own
+    }
 
 
 def _ceiling(pin: str) -> tuple[str, tuple[int, ...]] | None:

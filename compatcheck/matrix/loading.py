@@ -39,6 +39,10 @@ FILES = {
     "dependency": "dependencies.toml",
     "availability": "availability.toml",
     "fault": "faults/*/*.toml",
+    "fresh_venv": "availability.toml",
+    "program": "programs.toml",
+    "suite_release": "suite-releases.toml",
+    "module_names": "modules.toml",
     "signature": "signatures/*.toml",
 }
 

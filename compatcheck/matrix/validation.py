@@ -17,7 +17,7 @@ from compatcheck.base.errors import InputError
 from compatcheck.base.text import Text
 from compatcheck.facts.environment import Environment
 from compatcheck.formats.documents import read_text
-from compatcheck.matrix import conditions, entries
+from compatcheck.matrix import conditions, entries, job_entries
 from compatcheck.matrix.faults import Case, Fault, signatures_of
 from compatcheck.matrix.first_format import Issue, Requirement
 from compatcheck.matrix.loader_entries import LoaderEntry
@@ -39,6 +39,10 @@ SHAPES: Mapping[str, Any] = {
     "fault": Fault,
     "requirement": Requirement,
     "issue": Issue,
+    "fresh_venv": job_entries.FreshVenv,
+    "program": job_entries.Program,
+    "suite_release": job_entries.SuiteRelease,
+    "module_names": job_entries.ModuleNames,
     "signature": Signature,
 }
 

@@ -116,3 +116,4 @@ class Interpreter(NamedTuple):
     user_site: str | None
     glibc: str | None
     named: bool = False  # by --python, so no other environment can be meant
+    built_in: str = ""  # the modules that need no file, with spaces between

@@ -43,6 +43,7 @@ def describe(path):
         "path": [os.path.abspath(entry) for entry in path],
         "user_site": site.USER_SITE if site.ENABLE_USER_SITE else None,
         "glibc": _glibc(),
+        "built_in": " ".join(sys.builtin_module_names),
     }
 
 
