@@ -82,6 +82,7 @@ class Suite(NamedTuple):
     sources: Tuple[str, ...]
     installed_marker: Optional[str] = None  # tells apart suites that share a package name
     aliases: Tuple[str, ...] = ()  # what --workload takes besides its id and its package
+    named_only: bool = False  # a tool: that it is installed does not make it the job
 
 
 class Dependency(NamedTuple):

@@ -75,7 +75,8 @@ def recognised_suites(environment: Environment, matrix: Matrix) -> tuple[str, ..
     found = [checkout] if checkout else []
     # Of suites that share a package name, take the one whose files were seen, else the first.
     for suite in sorted(matrix.suites, key=lambda suite: suite.id not in environment.suites):
-        if environment.packages.get(suite.package) and suite.package not in claimed:
+        installed = environment.packages.get(suite.package) and not suite.named_only
+        if installed and suite.package not in claimed:
             claimed.add(suite.package)
             found.append(suite.id)
     return tuple(found)
