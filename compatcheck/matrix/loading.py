@@ -34,6 +34,7 @@ FILES = {
     "distribution": "distributions.toml",
     "library": "loader.toml",
     "system_library": "dependencies.toml",
+    "history": "histories.toml",
     "provider": "providers.toml",
     "suite": "suites.toml",
     "dependency": "dependencies.toml",

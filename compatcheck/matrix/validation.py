@@ -20,6 +20,7 @@ from compatcheck.formats.documents import read_text
 from compatcheck.matrix import conditions, entries, job_entries
 from compatcheck.matrix.faults import Case, Fault, signatures_of
 from compatcheck.matrix.first_format import Issue, Requirement
+from compatcheck.matrix.histories import History
 from compatcheck.matrix.loader_entries import LoaderEntry
 from compatcheck.matrix.loading import BUILT_IN, FILES, Matrix, entry_error, parse_toml
 from compatcheck.matrix.signatures import Signature, check_signature
@@ -32,6 +33,7 @@ SHAPES: Mapping[str, Any] = {
     "distribution": entries.Distribution,
     "library": LoaderEntry,
     "system_library": entries.SystemLibrary,
+    "history": History,
     "provider": entries.Provider,
     "suite": entries.Suite,
     "dependency": entries.Dependency,

@@ -44,6 +44,7 @@ class Rule(NamedTuple):
     # The trial of --deep that this fault would break: import, gpu (all on it), or one by name.
     breaks: str | None = None
     stages: tuple[str, ...] = ()  # of a job, that the fault hits; empty if that is not known
+    reinstall_helps: bool = False  # the wheel that is installed may itself be the cure
 
 
 class Raised(NamedTuple):
@@ -62,8 +63,11 @@ def rule(
     *sources: str,
     after: tuple[str, ...] = (),
     breaks: Literal["import", "gpu"] | None = None,
+    reinstall_helps: bool = False,
 ) -> Callable[[Check], Rule]:
-    return lambda check: Rule(id, area, summary, sources, check, after, breaks)
+    return lambda check: Rule(
+        id, area, summary, sources, check, after, breaks, reinstall_helps=reinstall_helps
+    )
 
 
 def known(fact: T | Unknown, path: str) -> T:

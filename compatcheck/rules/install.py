@@ -29,6 +29,7 @@ _IMPORT_FACTS = ("paddle_import.path", "paddle_import.found_via", "paddle_import
     Text("`import paddle` gets something else.", "`import paddle` 导入的不是预期的 Paddle。"),
     PADDLE_ISSUES + "57148",
     breaks="import",
+    reinstall_helps=True,
 )
 def paddle_shadowed(situation: Situation) -> Problem | None:
     found = known(situation.environment.paddle_import, "paddle_import")
@@ -114,6 +115,7 @@ def paddle_missing(situation: Situation) -> Problem | None:
     Text("Paddle's files are missing or cut short.", "Paddle 的文件缺失或不完整。"),
     PADDLE_ISSUES + "47344",
     breaks="import",
+    reinstall_helps=True,
 )
 def paddle_damaged(situation: Situation) -> Problem | None:
     if situation.environment.paddle is None:
@@ -192,6 +194,7 @@ def cpu_wheel(situation: Situation) -> Problem | None:
     Text("Several Paddle wheels are installed over each other.", "同时安装了多个 Paddle 安装包。"),
     INSTALL_GUIDE,
     after=(paddle_damaged.id,),
+    reinstall_helps=True,
 )
 def paddle_doubled(situation: Situation) -> Problem | None:
     paddle = situation.paddle

@@ -152,6 +152,7 @@ NO_PLATFORM = (python_32_bit.id, platform_unsupported.id, musl_libc.id)
     INSTALL_GUIDE,
     after=NO_PLATFORM,
     breaks="import",
+    reinstall_helps=True,
 )
 def python_unsupported(situation: Situation) -> Problem | None:
     environment, paddle = situation.environment, situation.paddle
@@ -197,6 +198,7 @@ def python_unsupported(situation: Situation) -> Problem | None:
     INSTALL_GUIDE,
     after=NO_PLATFORM,
     breaks="import",
+    reinstall_helps=True,
 )
 def wrong_architecture(situation: Situation) -> Problem | None:
     if situation.environment.paddle is None:
