@@ -1,88 +1,15 @@
-"""The command line's grammar."""
+"""From the words of a command line to a verb and its flags."""
 
 from __future__ import annotations
 
 import argparse
-from typing import Any, NoReturn, Sequence
+from typing import NoReturn, Sequence
 
 from compatcheck.base.errors import InputError
-from compatcheck.base.release import __version__
+from compatcheck.cli.grammar import ARGUMENTS, VERBS, Argument, arguments_of, program
 
-_VERBS = {
-    "check": "say whether this machine and this Paddle will work together (the default)",
-    "recommend": "say what to install: Python, Paddle, the suite and its pins",
-    "run": "check, run a job, and explain its failure: run -- python train.py",
-    "explain": "give the cause of the failure in a log",
-    "compare": "find the differences between reports, such as those of a cluster's nodes",
-    "rules": "list the rules, or describe one",
-}
-_ON_A_MACHINE = ("check", "recommend", "explain")
-_PLANNING = ("check", "recommend")  # these also take a machine that is not here
-_ALL = tuple(_VERBS)
-# flag: the verbs that take it, and argparse's settings
-_OPTIONS: dict[str, tuple[Sequence[str], dict[str, Any]]] = {
-    "--python": (
-        ("check", "recommend"),
-        {"metavar": "PATH", "help": "an interpreter, venv or conda environment to check"},
-    ),
-    "--from": (
-        _ON_A_MACHINE,
-        {
-            "dest": "source",
-            "metavar": "FILE",
-            "help": "take the facts from a saved report or ticket; - is standard input",
-        },
-    ),
-    "--here": (_ON_A_MACHINE, {"action": "store_true", "help": "add this machine's facts"}),
-    "--gpu": (
-        _PLANNING,
-        {"action": "append", "metavar": "NAME", "help": 'plan for this GPU: "RTX 4090", 8.9, none'},
-    ),
-    "--driver": (_PLANNING, {"metavar": "VERSION", "help": "plan for this driver, such as 535"}),
-    "--os": (_PLANNING, {"metavar": "NAME", "help": 'plan for windows, macos, "ubuntu 22.04"...'}),
-    "--python-version": (_PLANNING, {"metavar": "VERSION", "help": "plan for this Python"}),
-    "--device": (
-        (*_ON_A_MACHINE, "run"),
-        {"type": str.lower, "choices": ("auto", "gpu", "cpu"), "help": "what the job is to run on"},
-    ),
-    "--workload": (
-        (*_ON_A_MACHINE, "run"),
-        {"metavar": "NAME", "help": "the suite in use: paddleocr, ppdet, paddledetection==2.8"},
-    ),
-    "--deep": (
-        ("check",),
-        {"action": "store_true", "help": "also import Paddle and run small computations"},
-    ),
-    "--fail-on": (
-        ("check",),
-        {
-            "choices": ("error", "warning", "never"),
-            "default": "error",
-            "help": "what makes the exit code 1 (default: error)",
-        },
-    ),
-    "--ignore": (
-        ("check", "run"),
-        {"action": "append", "metavar": "ID", "help": "leave a rule out; may be repeated"},
-    ),
-    "--matrix": (_ALL, {"metavar": "DIR", "help": "a folder with your site's own entries"}),
-    "--format": (_ALL, {"type": str.lower, "choices": ("text", "json", "markdown")}),
-    "--output": (
-        _ALL,
-        {"metavar": "FILE", "help": "also save the result; {host} is this node's name"},
-    ),
-    "--lang": (_ALL, {"type": str.lower, "choices": ("en", "zh"), "help": "default: the locale's"}),
-    "--no-redact": (
-        _ALL,
-        {"action": "store_true", "help": "keep user names, home folders and GPU UUIDs"},
-    ),
-}
-_OPERANDS: dict[str, tuple[str, dict[str, Any]]] = {
-    "explain": ("log", {"nargs": "?", "metavar": "LOG", "help": "default: standard input"}),
-    "run": ("command", {"nargs": argparse.REMAINDER, "metavar": "-- COMMAND"}),
-    "compare": ("reports", {"nargs": "+", "metavar": "REPORT_OR_FOLDER"}),
-    "rules": ("rule", {"nargs": "?", "metavar": "ID"}),
-}
+_PROBING = ("python", "here", "deep", "script", "model")
+_NAMING_A_FILE = ("--python", "--from", "--output", "--matrix", "--script", "--model")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -94,14 +21,12 @@ class _Parser(argparse.ArgumentParser):
 
 def _split_verb(argv: Sequence[str]) -> tuple[str, list[str]]:
     """The verb is the first word that is neither a flag nor a flag's value."""
-    valued = [
-        flag for flag, (_, settings) in _OPTIONS.items() if settings.get("action") != "store_true"
-    ]
+    valued = [one.name for one in ARGUMENTS if one.is_flag and one.value]
     for index, word in enumerate(argv):
         if word.startswith("-") or (index and argv[index - 1] in valued):
             continue
-        if word not in _VERBS:
-            verbs = ", ".join(_VERBS)
+        if word not in VERBS:
+            verbs = ", ".join(VERBS)
             raise InputError(
                 f"unknown command {word!r}; try {verbs}", f"未知命令 {word!r}；可用的有 {verbs}"
             )
@@ -109,34 +34,26 @@ def _split_verb(argv: Sequence[str]) -> tuple[str, list[str]]:
     return "check", list(argv)
 
 
+def _attribute(argument: Argument) -> str:
+    return str(argument.settings.get("dest") or argument.name.lstrip("-").replace("-", "_"))
+
+
 def parse(argv: Sequence[str]) -> argparse.Namespace:
+    """The flags of other verbs are there too, as None."""
     verb, rest = _split_verb(argv)
-    others = "\n".join(f"  {name:<11}{purpose}" for name, purpose in _VERBS.items())
-    parser = _Parser(
-        prog="compatcheck" if verb == "check" else f"compatcheck {verb}",
-        description=_VERBS[verb],
-        epilog=f"commands:\n{others}" if verb == "check" else None,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,
-    )
-    parser.add_argument("--version", action="version", version=f"compatcheck {__version__}")
-    parser.set_defaults(verb=verb, python=None, source=None, here=False, deep=False, ignore=None)
-    if verb in _OPERANDS:
-        name, settings = _OPERANDS[verb]
-        parser.add_argument(name, **settings)
-    for flag, (verbs, settings) in _OPTIONS.items():
-        if verb in verbs:
-            parser.add_argument(flag, **settings)
+    parser = _Parser(prog=program(verb), allow_abbrev=False, add_help=False)
+    others = (one for one in ARGUMENTS if one.is_flag and verb not in one.verbs)
+    parser.set_defaults(verb=verb, **dict.fromkeys(map(_attribute, others)))
+    for one in arguments_of(verb):
+        names = ("-h", one.name) if one.name == "--help" else (one.name,)
+        # The help and the version are shown even where an operand is missing.
+        optional = one.settings.get("nargs") == "+" and {"-h", "--help", "--version"} & set(rest)
+        parser.add_argument(*names, **{**one.settings, **({"nargs": "*"} if optional else {})})
     arguments = parser.parse_args(rest) if verb == "run" else parser.parse_intermixed_args(rest)
-    for flag in ("python", "here", "deep"):
+    for flag in _PROBING:
         if arguments.source is not None and getattr(arguments, flag):
             parser.error(f"--from probes nothing, so it cannot go with --{flag}")
-    for flag, name in (
-        ("python", "python"),
-        ("from", "source"),
-        ("output", "output"),
-        ("matrix", "matrix"),
-    ):
-        if getattr(arguments, name) == "":  # an unset shell variable
-            parser.error(f"--{flag} is empty")
+    for one in ARGUMENTS:
+        if one.name in _NAMING_A_FILE and getattr(arguments, _attribute(one)) == "":
+            parser.error(f"{one.name} is empty")  # an unset shell variable
     return arguments

@@ -9,11 +9,12 @@ from importlib import import_module
 from typing import Callable, Sequence
 
 from compatcheck.base.errors import InputError, file_error
+from compatcheck.base.release import __version__
 from compatcheck.base.text import printable
 from compatcheck.cli import arguments
 from compatcheck.cli.request import Request
 from compatcheck.render.page import Result
-from compatcheck.session.options import load_matrix, locale_language
+from compatcheck.session.options import load_matrix, locale_language, warning
 from compatcheck.session.output import format_of, language_for, render, save, show, write
 
 _INTERRUPTED = 130
@@ -24,7 +25,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         parsed = arguments.parse(sys.argv[1:] if argv is None else argv)
         language = parsed.lang
-        return _run(parsed)
+        return (
+            _about(parsed) if parsed.help or parsed.version or parsed.completion else _run(parsed)
+        )
     except (InputError, OSError) as error:  # a full disk, or a working folder that is gone
         refusal = (
             error if isinstance(error, InputError) else file_error(error.filename or ".", error)
@@ -34,6 +37,19 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return _INTERRUPTED
+
+
+def _about(parsed: Namespace) -> int:
+    from compatcheck.cli.help import completion_script, help_page
+
+    language = language_for(sys.stdout, parsed.lang)
+    if parsed.help:
+        show(help_page(parsed.verb, language), sys.stdout)
+    elif parsed.version:
+        write(f"compatcheck {__version__}\n", sys.stdout)
+    else:
+        write(completion_script(parsed.completion, language), sys.stdout)
+    return 0
 
 
 def _run(parsed: Namespace) -> int:
@@ -46,6 +62,9 @@ def _run(parsed: Namespace) -> int:
     if form != "json" and not output:
         language = language_for(sys.stdout, language)
     request = Request(parsed, load_matrix(parsed.matrix), language, ticket=form == "markdown")
+    for doubt in request.matrix.doubts:
+        line = printable(warning(doubt).say(language_for(sys.stderr, parsed.lang)))
+        write(f"compatcheck: {line}\n", sys.stderr)
     # Only the module of this verb is imported, to keep the others quick.
     module = import_module(f"compatcheck.cli.{parsed.verb}")
     if parsed.verb == "run":  # standard output is the job's

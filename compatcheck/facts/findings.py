@@ -82,6 +82,7 @@ class Report(NamedTuple):
     ignored: tuple[str, ...]
     matrix_date: str
     workload_version: str | None = None
+    unknown_basics: tuple[str, ...] = ()  # facts without which `ok` says little
 
     @property
     def status(self) -> Status:

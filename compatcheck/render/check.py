@@ -57,6 +57,13 @@ def folded(data: dict[str, Any], language: Language) -> FoldedJson:
 
 
 def _verdict(report: Report, language: Language) -> Heading:
+    if report.status == "ok" and report.unknown_basics:
+        facts = ", ".join(report.unknown_basics)
+        text = Text(
+            f"compatcheck: TOO LITTLE IS KNOWN to say whether this works (not known: {facts})",
+            f"compatcheck：信息不足，无法判断能否运行（未知：{facts}）",
+        )
+        return Heading(text.say(language), "warning")
     status, verdict = SEVERITIES[report.status], _VERDICTS[report.status]
     on = "" if report.device == "auto" else report.device.upper()
     text = Text(
@@ -69,14 +76,14 @@ def _verdict(report: Report, language: Language) -> Heading:
 def finding_blocks(
     findings: Sequence[Finding], language: Language, *, ticket: bool = False
 ) -> Page:
-    """Commands that mend several findings are shown once."""
+    """Commands that fix several findings are shown once."""
     page: Page = []
     shown: dict[tuple[str, ...], str] = {}
     for finding in findings:
         first = shown.setdefault(finding.fix.commands, finding.id)
         if finding.fix.commands and first != finding.id:
             same = Text(
-                f"The commands of [{first}] mend this too.", f"[{first}] 的命令同样能解决该问题。"
+                f"The commands of [{first}] fix this too.", f"[{first}] 的命令同样能解决该问题。"
             )
             finding = finding._replace(fix=Fix(same.say(language)))
         page += _blocks(finding, language, ticket)

@@ -12,6 +12,7 @@ from compatcheck.matrix.loading import Matrix
 from compatcheck.rules.base import Raised, public_sources
 from compatcheck.rules.engine import judge
 from compatcheck.situation.conditions import evidence_for
+from compatcheck.situation.coverage import basics_unknown
 from compatcheck.situation.intent import Intent
 from compatcheck.situation.situating import Situation, situate
 
@@ -39,6 +40,7 @@ def evaluate(
         intent.ignore,
         matrix.date,
         intent.workload_version,
+        unknown_basics=basics_unknown(situation),
     )
 
 

@@ -6,9 +6,10 @@ import os
 import sys
 from pathlib import Path
 
-from compatcheck.base.text import Language
+from compatcheck.base.text import Language, Text
 from compatcheck.matrix.loading import Matrix
-from compatcheck.rules.engine import CODED_RULES
+from compatcheck.rules.engine import CODED_RULES, all_rules
+from compatcheck.situation.intent import Intent
 
 _CHINESE = 0x04  # the primary language in a Windows LANGID
 
@@ -19,6 +20,21 @@ def load_matrix(site: str | os.PathLike[str] | None) -> Matrix:
     from compatcheck.matrix.validation import load_site
 
     return load_site(Path(site).expanduser(), reserved={rule.id for rule in CODED_RULES})
+
+
+def warning(doubt: Text) -> Text:
+    return Text(f"warning: {doubt.en}", f"警告：{doubt.zh}")
+
+
+def doubts(matrix: Matrix, intent: Intent) -> list[Text]:
+    """Warnings about settings that are accepted, but look misspelt and so do nothing."""
+    known = {rule.id for rule in all_rules(matrix)} if intent.ignore else set()
+    unknown = (
+        Text(f"no rule has the id {name[:80]!r}.", f"没有 id 为 {name[:80]!r} 的规则。")
+        for name in intent.ignore
+        if name not in known
+    )
+    return [warning(one) for one in (*matrix.doubts, *unknown)]
 
 
 def locale_language() -> Language:
