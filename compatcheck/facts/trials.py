@@ -2,11 +2,19 @@
 
 from typing import Literal, NamedTuple
 
+COMPUTATIONS = ("round-trip", "matmul", "convolution", "backward")
+STAGES = ("suite-import", "train", "evaluate", "export", "infer")  # of a suite's job, in order
+SCRIPT = "script"
+
+Outcome = Literal["passed", "wrong", "raised", "crashed", "hung", "fell-back", "needs-network"]
+
 
 class Trial(NamedTuple):
-    """One computation of --deep."""
+    """One thing that --deep tried."""
 
-    name: str  # import, round-trip, matmul, convolution, backward, or a known issue's id
+    name: str  # import, a computation, a stage, script, or a known fault's id
     device: str  # cpu, gpu:0
-    outcome: Literal["passed", "wrong", "raised", "crashed", "hung", "fell-back"]
+    outcome: Outcome
     detail: str = ""
+    subject: str = ""  # the suite of a stage, or the file name of a script
+    output: str = ""  # the last of what a failed trial printed

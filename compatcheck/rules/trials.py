@@ -3,59 +3,75 @@
 from __future__ import annotations
 
 from compatcheck.base.text import Text, sentences
-from compatcheck.facts.findings import Area
-from compatcheck.facts.trials import Trial
-from compatcheck.matrix.faults import Fault, whole_cases
+from compatcheck.facts.findings import RANK, Area, Severity
+from compatcheck.facts.trials import COMPUTATIONS, SCRIPT, STAGES, Trial
 from compatcheck.rules.base import INSTALL_GUIDE, Problem, Raised, Rule
-from compatcheck.rules.faults import check_cases
+from compatcheck.rules.reproducers import regardless_of_release, with_reproducers
 from compatcheck.situation.situating import Situation
 
-_BASIC = ("import", "round-trip", "matmul", "convolution", "backward")
+_BASIC = ("import", *COMPUTATIONS)
+_JOB = {
+    "suite-import": Text("importing {}", "导入 {} 时"),
+    "train": Text("a training step of {}", "{} 的一步训练"),
+    "evaluate": Text("an evaluation with {}", "{} 的评估"),
+    "export": Text("an export with {}", "{} 的模型导出"),
+    "infer": Text("inference with {}", "{} 的推理"),
+    SCRIPT: Text("running the imports of {}", "执行 {} 的导入语句时"),
+}
 _OUTCOMES = {
     "wrong": Text("gave wrong numbers", "得到错误的数值"),
     "raised": Text("raised an error", "抛出了异常"),
     "crashed": Text("crashed", "崩溃"),
     "hung": Text("did not finish", "未能结束"),
     "fell-back": Text("silently ran on the CPU", "悄悄改在 CPU 上运行"),
+    "needs-network": Text("failed offline, as it tried a download", "因尝试下载而在离线时失败"),
 }
 _ADVICE = Text(
-    "No entry of the matrix foresees this. Run your job, and give its log to "
-    "`compatcheck explain --here`.",
-    "兼容性矩阵中没有对应的条目。请运行你的任务，并把日志交给 `compatcheck explain --here`。",
+    "No known fault matches this. The full output is under `trials` in `--format json`.",
+    "没有与之对应的已知问题。完整输出见 `--format json` 中的 `trials`。",
+)
+_GO_ONLINE = Text(
+    "Run it once with a network connection, so that it can keep what it downloads. On a machine "
+    "that stays offline, copy those files over, or use a release that downloads nothing at start.",
+    "请在联网状态下运行一次，让它保存下载的文件。若机器始终离线，请把这些文件复制过来，"
+    "或改用启动时不下载文件的版本。",
+)
+_WORKED = Text(
+    "With --deep, this did not stop the small job that was tried.",
+    "在 --deep 试运行的小任务中，该问题没有造成失败。",
 )
 
 
-def _measured(id: str, area: Area, summary: Text) -> Rule:
+def _measured(id: str, area: Area, en: str, zh: str) -> Rule:
+    summary = Text(f"--deep: {en}", f"--deep：{zh}")
     return Rule(id, area, summary, (INSTALL_GUIDE,), lambda situation: None)
 
 
-_IMPORT = _measured(
-    "deep-import-failed", "install", Text("--deep: the import fails.", "--deep：导入失败。")
-)
-_CPU = _measured(
-    "deep-cpu-failed", "package", Text("--deep: a CPU computation fails.", "--deep：CPU 计算失败。")
-)
-_GPU = _measured(
-    "deep-gpu-failed",
-    "cuda-library",
-    Text("--deep: a GPU computation fails.", "--deep：GPU 计算失败。"),
-)
+_IMPORT = _measured("deep-import-failed", "install", "the import fails.", "导入失败。")
+_CPU = _measured("deep-cpu-failed", "package", "a CPU computation fails.", "CPU 计算失败。")
+_GPU = _measured("deep-gpu-failed", "cuda-library", "a GPU computation fails.", "GPU 计算失败。")
 _FALLBACK = _measured(
-    "deep-fell-back",
-    "driver",
-    Text("--deep: Paddle does not use the GPU.", "--deep：Paddle 没有使用 GPU。"),
+    "deep-fell-back", "driver", "Paddle does not use the GPU.", "Paddle 没有使用 GPU。"
 )
-RULES = (_IMPORT, _CPU, _GPU, _FALLBACK)
+_JOB_FAILED = _measured(
+    "deep-job-failed", "package", "a stage of the job fails.", "任务的某个阶段失败。"
+)
+NEEDS_NETWORK = _measured(
+    "deep-needs-network", "network", "the job cannot start offline.", "任务无法在离线时启动。"
+)
+RULES = (_IMPORT, _CPU, _GPU, _FALLBACK, _JOB_FAILED, NEEDS_NETWORK)
 
 
 def _covers(rule: Rule, trial: Trial) -> bool:
     if rule.breaks == "gpu":
-        return trial.device.startswith("gpu") and trial.name in _BASIC[1:]
+        return trial.device.startswith("gpu") and trial.name in COMPUTATIONS
     return rule.breaks == trial.name
 
 
 def _explains(raised: Raised, trial: Trial) -> bool:
     rule = raised.rule
+    if trial.name in _JOB:  # a job has many ways to fail, so only its output tells which
+        return False
     if trial.name not in _BASIC:
         return _covers(rule, trial)
     # A module that is no Paddle imports, and then fails at everything; wrong arrays spoil all sums.
@@ -64,19 +80,32 @@ def _explains(raised: Raised, trial: Trial) -> bool:
     return raised.problem.severity != "info" and (_covers(rule, trial) or (spreads and certain))
 
 
-def _told(trial: Trial) -> Text:
+def _told(trial: Trial, situation: Situation) -> Text:
+    what = Text(f"{trial.name} on {trial.device}", f"{trial.name} 在 {trial.device} 上")
+    if trial.name in _JOB:
+        names = {suite.id: suite.name for suite in situation.matrix.suites}
+        what = Text(
+            *(one.format(names.get(trial.subject, trial.subject)) for one in _JOB[trial.name])
+        )
     outcome, detail = _OUTCOMES[trial.outcome], trial.detail.rstrip(".")
     return Text(
-        f"Measured: {trial.name} on {trial.device} {outcome.en}{detail and f' ({detail})'}.",
-        f"实测：{trial.name} 在 {trial.device} 上{outcome.zh}{detail and f'（{detail}）'}。",
+        f"Measured: {what.en} {outcome.en}{detail and f' ({detail})'}.",
+        f"实测：{what.zh}{outcome.zh}{detail and f'（{detail}）'}。",
     )
 
 
-def _with_trial(problem: Problem, trial: Trial) -> Problem:
+def evidence_key(trial: Trial) -> str:
+    return f"trials.{trial.name}.{trial.subject or trial.device}"
+
+
+def with_trial(problem: Problem, trial: Trial, situation: Situation) -> Problem:
+    """A reproduced fault need not strike this job, and a download works on most machines."""
+    is_certain = trial.name in (*_BASIC, *_JOB) and trial.outcome != "needs-network"
+    least: Severity = "error" if is_certain else "warning"
     return problem._replace(
-        severity="error" if trial.name in _BASIC else problem.severity,
-        message=sentences([problem.message, _told(trial)]),
-        evidence={**problem.evidence, f"trials.{trial.name}.{trial.device}": trial.outcome},
+        severity=min(problem.severity, least, key=RANK.__getitem__),
+        message=sentences([problem.message, _told(trial, situation)]),
+        evidence={**problem.evidence, evidence_key(trial): trial.outcome},
     )
 
 
@@ -90,16 +119,28 @@ def settle(raised: list[Raised], rules: list[Rule], situation: Situation) -> lis
         shown = next((trial for trial in failed if _explains(one, trial)), None)
         tried = [trial for trial in trials if _covers(one.rule, trial)]
         if shown:
-            settled.append(one._replace(problem=_with_trial(one.problem, shown)))
+            settled.append(one._replace(problem=with_trial(one.problem, shown, situation)))
         elif not tried or any(trial in failed for trial in tried) or _stands(one):
             settled.append(one)
-    unforeseen: dict[str, Raised] = {}
-    for trial in failed:
-        if trial.name in _BASIC and not any(_explains(one, trial) for one in raised):
-            rule = _rule_for(trial)
-            problem = _with_trial(Problem("error", rule.summary, _ADVICE), trial)
-            unforeseen.setdefault(rule.id, Raised(rule, problem._replace(message=_told(trial))))
-    return settled + list(unforeseen.values())
+        elif one.rule.breaks in STAGES:  # another model or option may still meet it
+            message = sentences([one.problem.message, _WORKED])
+            note = one.problem._replace(severity="info", message=message)
+            settled.append(one._replace(problem=note))
+    unforeseen = (
+        _unforeseen(trial, situation)
+        for trial in failed
+        if trial.name in (*_BASIC, *_JOB) and not any(_explains(one, trial) for one in raised)
+    )
+    return [*settled, *unforeseen]
+
+
+def _unforeseen(trial: Trial, situation: Situation) -> Raised:
+    rule = _rule_for(trial)
+    advice = _GO_ONLINE if rule is NEEDS_NETWORK else _ADVICE
+    # Each stage stays apart until its output has been read; the computations share one cause.
+    cause = evidence_key(trial) if trial.name in _JOB else None
+    problem = with_trial(Problem("warning", rule.summary, advice, cause=cause), trial, situation)
+    return Raised(rule, problem._replace(message=_told(trial, situation)))
 
 
 def _stands(raised: Raised) -> bool:
@@ -112,6 +153,8 @@ def _stands(raised: Raised) -> bool:
 
 
 def _rule_for(trial: Trial) -> Rule:
+    if trial.name in _JOB:
+        return NEEDS_NETWORK if trial.outcome == "needs-network" else _JOB_FAILED
     if trial.name == "import":
         return _IMPORT
     if trial.outcome == "fell-back":
@@ -123,26 +166,10 @@ def _reproduced(
     raised: list[Raised], failed: list[Trial], rules: list[Rule], situation: Situation
 ) -> list[Raised]:
     """Known bugs that showed in a build which no release range names, such as develop."""
-    names = {trial.name for trial in failed} - set(_BASIC) - {one.rule.breaks for one in raised}
-    faults = {one.id: one for one in situation.matrix.faults if one.reproducer in names}
+    names = {trial.name for trial in failed} - {one.rule.breaks for one in raised}
+    issues = {one.id: one for one in with_reproducers(situation) if one.reproducer in names}
     return [
-        Raised(rule, _regardless_of_release(faults[rule.id], situation))
+        Raised(rule, regardless_of_release(issues[rule.id], situation))
         for rule in rules
-        if rule.id in faults
+        if rule.id in issues
     ]
-
-
-def _regardless_of_release(fault: Fault, situation: Situation) -> Problem:
-    """Judge by the cases that hold for the newest release with the bug: they come last."""
-    *_, last = whole = whole_cases(fault)
-    cases = [
-        case._replace(
-            when={path: test for path, test in case.when.items() if path != "paddle.version"}
-        )
-        for case in whole
-        if case.when.get("paddle.version") == last.when.get("paddle.version")
-    ]
-    fallback = last._replace(severity="info", when={}, unless=())
-    problem = check_cases(fault, [*cases, fallback], situation)
-    assert problem, "the last case holds everywhere"
-    return problem

@@ -13,7 +13,8 @@ import psutil
 import pytest
 
 from compatcheck.facts.trials import Trial
-from compatcheck.probes.deep.running import Limits, run_trials
+from compatcheck.probes.deep.child import Limits
+from compatcheck.probes.deep.running import run_trials
 from compatcheck.probes.host import Host
 
 TOY_NUMPY = """
@@ -91,7 +92,8 @@ def run(tmp_path):
         variables = {**os.environ, "HOME": str(tmp_path), "USERPROFILE": str(tmp_path)}
         host = Host.here()._replace(folder=tmp_path, variables=variables)
         python = SimpleNamespace(executable=sys.executable)
-        return list(run_trials(host, python, devices, reproducers, progress, Limits(**limits)))
+        trials = run_trials(host, python, devices, reproducers, progress, Limits(**limits))
+        return [trial._replace(output="") for trial in trials]
 
     return run
 

@@ -55,12 +55,12 @@ def test_passing_on_the_cpu_says_nothing_about_the_gpu():
     [
         ("2.3.1", "paddleyolo", "error"),
         ("2.3.1", "paddledetection", "warning"),
-        ("2.4.2", None, "info"),
+        ("2.4.2", None, "warning"),
         ("0.0.0", "paddleyolo", "warning"),
-        ("0.0.0", None, "info"),
+        ("0.0.0", None, "warning"),
     ],
 )
-def test_a_reproduced_bug_keeps_its_severity_for_the_workload(version, workload, severity):
+def test_a_reproduced_bug_is_never_ok(version, workload, severity):
     machine = changed(FOUNDING, {"paddle.version": version, "trials": trials(f"{BUG} cpu raised")})
     assert finding(machine, BUG, workload=workload).severity == severity
 

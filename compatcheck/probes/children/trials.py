@@ -1,7 +1,7 @@
 """The computations of --deep. A script for the checked interpreter, Python 2.7 or later.
 
 Its steps are the import, the choice of the device, and the trials. It prints the outcome of each
-at once, so that deep.py knows which one crashed or hung. It must import nothing that loads
+at once, so that the parent knows which one crashed or hung. It must import nothing that loads
 zlib, which would hide the crash that `use_zlib` looks for.
 
 Arguments: a scratch folder, the seconds that a step may take, a device, and the trials' names.
@@ -20,6 +20,7 @@ if MYPY:
 
 MARK = "compatcheck-trial "  # Paddle prints, too
 INCONCLUSIVE = "inconclusive"  # a reproducer failed short of its fault
+_FOLDER = os.path.dirname(__file__)
 TOLERANCE = 0.01  # TF32 keeps three digits, and cuDNN's algorithms round differently
 
 
@@ -214,10 +215,39 @@ def describe(error):
     return "%s: %s" % (type(error).__name__, summary)
 
 
+def foreign_frames(frames):
+    # type: (Any) -> Any
+    """A traceback from its first frame that is not of this folder; None if there is none."""
+    while frames and frames.tb_frame.f_code.co_filename.startswith(_FOLDER):
+        frames = frames.tb_next
+    return frames
+
+
+def show_traceback():
+    # type: () -> None
+    """As the job would print it. The traceback module is not used: a stray file may hide it."""
+    kind, error, frames = sys.exc_info()  # type: Any, Any, Any
+    error.__traceback__ = foreign_frames(frames)
+    sys.__excepthook__(kind, error, error.__traceback__)
+
+
+def watch_for_crashes():
+    # type: () -> None
+    """Have a crash print the Python line first. This comes after Paddle has set its handlers."""
+    # On Windows it would also report errors that are handled.
+    if "paddle" in sys.modules and sys.version_info[0] > 2 and sys.platform != "win32":
+        import faulthandler
+
+        faulthandler.enable(2, all_threads=False)
+
+
 def tell(outcome, detail=""):
     # type: (str, Any) -> None
     if isinstance(detail, bytes):  # Python 2
         detail = detail.decode("utf-8", "replace")
+    for stream in (sys.__stdout__, sys.__stderr__):
+        if stream and not stream.closed:
+            stream.flush()
     # Not through sys.stdout, which an import may have replaced.
     os.write(1, ("\n%s%s\n" % (MARK, json.dumps([outcome, detail]))).encode("ascii"))
 
@@ -231,6 +261,7 @@ def attempt(seconds, action):
     except Outcome as outcome:
         tell(*outcome.args)
     except (Exception, SystemExit) as error:
+        show_traceback()
         tell("raised", describe(error))
     else:
         tell("passed")
@@ -254,7 +285,7 @@ def leave_no_files(scratch):
         cache = os.path.dirname(cache)
     if os.access(cache, os.W_OK):
         os.environ.update(HOME=scratch, USERPROFILE=scratch)
-    os.environ.update(TMPDIR=scratch)
+    os.environ.update(TMPDIR=scratch, XDG_CACHE_HOME=scratch, MPLCONFIGDIR=scratch)
 
 
 def search_like_a_job():
@@ -265,10 +296,16 @@ def search_like_a_job():
     del sys.argv[1:]
 
 
-def main(scratch, lifetime, device, *names):
-    # type: (str, str, str, *str) -> None
+def set_up(scratch):
+    # type: (str) -> None
+    os.dup2(1, 2)  # one stream keeps each step's output in order with its outcome
     leave_no_files(scratch)
     search_like_a_job()
+
+
+def main(scratch, lifetime, device, *names):
+    # type: (str, str, str, *str) -> None
+    set_up(scratch)
     seconds = int(lifetime)
     imported = []  # type: List[Any]
     if not attempt(seconds, lambda: imported.append(import_paddle())):
