@@ -35,23 +35,38 @@ def _run() -> None:
     speaks = all(os.environ.get(name, "0") in ("0", "", "-1") for name in _LOCAL_RANKS)
     if not speaks and mode != "strict":
         return
-    refusal = None
-    try:
-        from compatcheck.session.preflight import run_check
-
-        refusal = run_check(speaks=speaks, strict=mode == "strict")
-    except Exception as error:  # whatever goes wrong here, the job goes on
-        _tell(f"compatcheck: the check was skipped: {error!a}\n" if speaks else "")
+    refusal = _check(speaks, strict=mode == "strict")
     if refusal:
         raise refusal
     os.environ[_DONE] = _mark(mode)
 
 
-def _tell(line: str) -> None:
-    try:  # noqa: SIM105 (contextlib takes time to import)
-        sys.stderr.write(line)
-    except Exception:
-        pass
+def _check(speaks: bool, strict: bool) -> "Exception | None":
+    """Returns the exception that a strict preflight is to raise."""
+    from compatcheck.session import isolation
+
+    try:
+        asked = isolation.question(
+            "preflight",
+            strict=strict,
+            save_as=os.environ.get("COMPATCHECK_OUTPUT", "").strip() if speaks else "",
+            encoding=isolation.stderr_encoding(),
+            terminal=isolation.stderr_is_terminal(),
+        )
+        if strict:
+            from compatcheck.session.ranks import ask_together
+
+        answer = ask_together(asked) if strict else isolation.ask(asked)
+        if speaks and answer["text"]:
+            isolation.tell(answer["text"])
+        if answer["report"]:
+            from compatcheck.session.api import IncompatibleEnvironment, unpack
+
+            return IncompatibleEnvironment(unpack(answer["report"]))
+    except Exception as error:  # whatever goes wrong here, the job goes on
+        if speaks:
+            isolation.tell_skipped(error)
+    return None
 
 
 _run()

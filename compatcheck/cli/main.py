@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
 from argparse import Namespace
@@ -10,10 +11,11 @@ from typing import Callable, Sequence
 
 from compatcheck.base.errors import InputError, file_error
 from compatcheck.base.release import __version__
-from compatcheck.base.text import printable
+from compatcheck.base.text import Language, printable
 from compatcheck.cli import arguments
 from compatcheck.cli.request import Request
 from compatcheck.render.page import Result
+from compatcheck.session import privacy
 from compatcheck.session.options import load_matrix, locale_language, warning
 from compatcheck.session.output import format_of, language_for, render, save, show, write
 
@@ -21,22 +23,27 @@ _INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    language = None
     try:
         parsed = arguments.parse(sys.argv[1:] if argv is None else argv)
-        language = parsed.lang
-        return (
-            _about(parsed) if parsed.help or parsed.version or parsed.completion else _run(parsed)
-        )
-    except (InputError, OSError) as error:  # a full disk, or a working folder that is gone
-        refusal = (
-            error if isinstance(error, InputError) else file_error(error.filename or ".", error)
-        )
-        line = printable(refusal.text.say(language_for(sys.stderr, language)))
+    except InputError as error:
+        return _refuse(error, None)
+    with privacy.run(reveal=getattr(parsed, "no_redact", False)):
+        try:
+            about = parsed.help or parsed.version or parsed.completion
+            return _about(parsed) if about else _run(parsed)
+        except InputError as error:
+            return _refuse(error, parsed.lang)
+        except OSError as error:
+            return _refuse(file_error(error.filename or ".", error), parsed.lang)
+        except KeyboardInterrupt:
+            return _INTERRUPTED
+
+
+def _refuse(error: InputError, language: Language | None) -> int:
+    line = printable(error.text.say(language_for(sys.stderr, language)))
+    with contextlib.suppress(OSError):
         write(f"compatcheck: {line}\n", sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        return _INTERRUPTED
+    return 2
 
 
 def _about(parsed: Namespace) -> int:
@@ -62,6 +69,7 @@ def _run(parsed: Namespace) -> int:
     if form != "json" and not output:
         language = language_for(sys.stdout, language)
     request = Request(parsed, load_matrix(parsed.matrix), language, ticket=form == "markdown")
+    privacy.use(request.matrix)
     for doubt in request.matrix.doubts:
         line = printable(warning(doubt).say(language_for(sys.stderr, parsed.lang)))
         write(f"compatcheck: {line}\n", sys.stderr)
@@ -78,8 +86,12 @@ def _run(parsed: Namespace) -> int:
             show(result.page(False), sys.stdout)
         else:
             write(render(result, form), sys.stdout)
-    except BrokenPipeError:  # as under `| head`; Python would complain again as it exits
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would complain again as it exits
+        if not isinstance(error, BrokenPipeError):  # as under `| head`
+            raise InputError(
+                f"standard output: {error.strerror}", f"标准输出：{error.strerror}"
+            ) from None
     return code
 
 

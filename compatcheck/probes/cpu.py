@@ -2,61 +2,85 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import re
-import signal
 import sys
-from importlib.util import find_spec
-from typing import Callable
+from typing import Callable, Iterator
 
 from compatcheck.facts.environment import Cpu
 from compatcheck.facts.knowledge import UNKNOWN
-from compatcheck.probes import forks
 from compatcheck.probes.children import cpuid
-from compatcheck.probes.host import DEADLINE_SECONDS, Host, Interpreter
+from compatcheck.probes.host import Host, Interpreter
+
+_FIRST_PROCESSOR = 8192  # characters of /proc/cpuinfo; the kernel is slow to list hundreds
 
 
-def start_reading_cpu(host: Host, interpreter: Interpreter) -> Callable[[], Cpu]:
-    """Returns the function that waits for the answer. Call this before starting any thread."""
+def read_cpu(host: Host, interpreter: Interpreter) -> Cpu:
+    listing = host.read("/proc/cpuinfo", _FIRST_PROCESSOR)
     if interpreter.machine not in ("x86_64", "x86"):
-        return lambda: Cpu(_listed_model(host) or UNKNOWN)
-    spec = find_spec("cpuinfo")
-    folder = os.path.dirname(spec.origin or "") if spec else ""
-    # A fork stays inside a user-mode emulator, where a new program would run on the host.
-    if interpreter.executable == sys.executable and forks.can_fork():
-        answer = forks.start(lambda: _read_in_fork(folder))
-        return lambda: _cpu(host, answer())
-    argv = [interpreter.executable, "-B", cpuid.__file__, folder]
-    return lambda: _cpu(host, host.run(argv).stdout)
-
-
-def _read_in_fork(folder: str) -> str:
-    if sys.platform == "linux":
-        signal.signal(signal.SIGALRM, signal.SIG_DFL)
-        signal.alarm(int(DEADLINE_SECONDS))
-    return cpuid.read(folder)
-
-
-def _cpu(host: Host, printed: str) -> Cpu:
-    last = printed.strip().rpartition("\n")[2]
-    answer = json.loads(last) if last.startswith("{") else {}
-    # SELinux may forbid running CPUID from memory; the kernel's list is next best.
-    flags = answer.get("flags") or _listed(host, "flags").split()
+        return Cpu(_listed_model(host, listing) or UNKNOWN)
+    flags, model = _listed(listing, "flags").split(), ""
+    emulators = list(_emulators(host))
+    # The kernel's list is that of the host. A Python that is only named may be a wrapper script.
+    if emulators or not flags or not _is_a_program(interpreter.executable):
+        # SELinux may forbid running CPUID from memory; the kernel's list is next best.
+        flags, model = _ask_cpuid(host, interpreter, emulators) or (flags, model)
     if not flags:
         raise RuntimeError("CPUID gave no answer")
-    # The system must also save the wide registers, or AVX instructions fault.
-    avx = "avx" in flags and ("osxsave" in flags or not answer)
-    model = (answer.get("model") or "").strip(" \0") or _listed_model(host)
+    avx = "avx" in flags
+    model = model or _listed_model(host, listing)
     return Cpu(model or UNKNOWN, avx, avx and "avx2" in flags, avx and "avx512f" in flags)
 
 
-def _listed(host: Host, key: str) -> str:
-    match = re.search(rf"^(?:{key})\s*: (.*)", host.read("/proc/cpuinfo"), re.MULTILINE)
+def start_reading_cpu(host: Host, interpreter: Interpreter) -> Callable[[], Cpu]:
+    return lambda: read_cpu(host, interpreter)
+
+
+def _is_a_program(path: str) -> bool:
+    with contextlib.suppress(OSError), open(path, "rb") as file:
+        return file.read(4) == b"\x7fELF"
+    return False
+
+
+def _emulators(host: Host) -> Iterator[list[str]]:
+    """How qemu-user was started, if it runs the job. The job's children run on the host."""
+    for process in dict.fromkeys((host.job or os.getpid(), os.getpid())):
+        # qemu answers for /proc/self/cmdline itself, but not for a thread's.
+        words = host.read(f"/proc/{process}/task/{process}/cmdline").split("\0")
+        if os.path.basename(words[0]).startswith(("qemu-x86_64", "qemu-i386")):
+            model = words[words.index("-cpu") :][:2] if "-cpu" in words else []
+            yield [words[0], *model]
+
+
+def _ask_cpuid(
+    host: Host, interpreter: Interpreter, emulators: list[list[str]]
+) -> tuple[list[str], str] | None:
+    from importlib.util import find_spec
+
+    spec = find_spec("cpuinfo")
+    folder = os.path.dirname(spec.origin or "") if spec else ""
+    argv = [interpreter.executable, "-S", "-B", cpuid.__file__, folder]
+    own = interpreter.executable == sys.executable and _is_a_program(sys.executable)
+    for emulator in [*emulators, []] if own else [[]]:
+        # Under binfmt_misc the emulator may lie outside the container; then children get it too.
+        with contextlib.suppress(FileNotFoundError):
+            printed = re.search(r"^\{.+\}", host.run([*emulator, *argv]).stdout, re.MULTILINE)
+            if printed:
+                answer = json.loads(printed.group())
+                # The system must also save the wide registers, or AVX instructions fault.
+                unsaved = set() if "osxsave" in answer["flags"] else {"avx"}
+                return list({*answer["flags"]} - unsaved), (answer["model"] or "").strip(" \0")
+    return None
+
+
+def _listed(listing: str, key: str) -> str:
+    match = re.search(rf"^(?:{key})\s*: (.*)", listing, re.MULTILINE)
     return match.group(1).strip() if match else ""
 
 
-def _listed_model(host: Host) -> str:
+def _listed_model(host: Host, listing: str) -> str:
     if host.system == "Darwin":
         return host.run(["/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string"]).stdout.strip()
-    return _listed(host, "model name|Hardware|Model")
+    return _listed(listing, "model name|Hardware|Model")

@@ -4,14 +4,21 @@ from __future__ import annotations
 
 import contextlib
 import os
-import platform
 import signal
 import subprocess
 import sys
 from pathlib import Path
 from typing import Mapping, NamedTuple, Sequence
 
+from compatcheck.probes import children
+
 DEADLINE_SECONDS = 7.0
+_CHILDREN = os.path.dirname(children.__file__)
+# Runs a module of an archive's folder as Python runs a script.
+_FROM_ARCHIVE = (
+    "import sys; sys.path[: sys.path[0] == ''] = [sys.argv.pop(1)]; import runpy; "
+    "runpy.run_module(sys.argv.pop(1), run_name='__main__', alter_sys=True)"
+)
 
 
 class Finished(NamedTuple):
@@ -25,17 +32,23 @@ class Host(NamedTuple):
     variables: Mapping[str, str]
     folder: Path  # the working folder
     root: Path = Path("/")  # where /proc, /sys, /etc and /usr/local lie
+    job: int = 0  # the process that is checked, where that is not this one
 
     @classmethod
     def here(cls) -> Host:
         # platform.system() asks WMI or runs `ver` on Windows, which is slow.
-        system = "Windows" if sys.platform == "win32" else platform.system()
-        return cls(system, dict(os.environ), Path.cwd())
+        system = "Windows" if sys.platform == "win32" else os.uname().sysname
+        try:
+            folder = Path.cwd()
+        except FileNotFoundError:  # it was deleted; the name "." still reaches it
+            folder = Path()
+        return cls(system, dict(os.environ), folder)
 
-    def read(self, path: str) -> str:
+    def read(self, path: str, most: int = -1) -> str:
         """The text of a system file such as /etc/os-release; empty if it cannot be read."""
         try:
-            return (self.root / path.lstrip("/")).read_text(encoding="utf-8", errors="replace")
+            with open(self.root / path.lstrip("/"), encoding="utf-8", errors="replace") as file:
+                return file.read(most)
         except OSError:
             return ""
 
@@ -43,15 +56,14 @@ class Host(NamedTuple):
         self, argv: Sequence[str], variables: Mapping[str, str] | None = None
     ) -> subprocess.Popen[bytes]:
         """Start a child with piped output, in a process group of its own."""
-        if argv[0] == sys.executable and getattr(sys, "frozen", False):
-            raise OSError("a frozen program would start itself, not a Python")
+        argv, child = _startable(list(argv))
         return subprocess.Popen(
             argv,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             cwd=self.folder,
-            env={**self.variables, "COMPATCHECK": "off", **(variables or {})},
+            env={**self.variables, "COMPATCHECK": "off", **child, **(variables or {})},
             start_new_session=True,
         )
 
@@ -79,6 +91,22 @@ class Host(NamedTuple):
         return Finished(
             returncode, stdout.decode(errors="replace"), stderr.decode(errors="replace")
         )
+
+
+def _startable(argv: list[str]) -> tuple[list[str], dict[str, str]]:
+    """In a frozen program or a zipapp, our scripts are no files. Also gives variables to set."""
+    at = next((at for at, one in enumerate(argv) if os.path.dirname(one) == _CHILDREN), None)
+    frozen = argv[0] == sys.executable and getattr(sys, "frozen", False)
+    if at is None:
+        if frozen:
+            raise OSError("a frozen program would start itself, not a Python")
+        return argv, {}
+    name, arguments = os.path.splitext(os.path.basename(argv[at]))[0], argv[at + 1 :]
+    if frozen:
+        return [argv[0], *arguments], {"COMPATCHECK_CHILD": name}
+    if os.path.isfile(argv[at]):
+        return argv, {}
+    return [*argv[:at], "-c", _FROM_ARCHIVE, _CHILDREN, name, *arguments], {}
 
 
 def describe_exit(returncode: int) -> str:

@@ -2,37 +2,39 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
-import platform
 import re
 import sys
+import threading
+from pathlib import Path
 from typing import Collection
 
 from compatcheck.facts.environment import Disk, Memory, System
-from compatcheck.facts.identity import Identity
+from compatcheck.facts.identity import HOME_NAME, LOGIN, SOMEONE, SUDO_USER, Identity
 from compatcheck.facts.knowledge import UNKNOWN, Fact
+from compatcheck.facts.variables import ALWAYS, is_listed
 from compatcheck.probes.host import Host, Interpreter
 
 _MIB = 1 << 20
 _NVIDIA_VENDOR = "0x10de"
 _DISPLAY_CLASS = "0x03"
-# The allow-list: these, Paddle's FLAGS_*, and those that the matrix names.
-_ALWAYS = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "FLAGS_tensorrt_dir")
-_IF_SET = re.compile(
-    r"CUDA_(HOME|PATH)|LD_(LIBRARY_PATH|PRELOAD)|NVIDIA_(VISIBLE_DEVICES|DRIVER_CAPABILITIES)"
-    r"|PYTHONPATH|NCCL_(ALGO|PROTO|(IB|P2P|SHM)_DISABLE)|FLAGS_(?!.*(?i:token|secret|passw|key)).+"
-)
+_STALL_SECONDS = 2.0
 
 
 def read_system(host: Host, interpreter: Interpreter) -> System:
     system = System(host.system, interpreter.machine, ascii_home=read_identity(host).home.isascii())
     if sys.platform == "win32":
+        import platform
+
         build = sys.getwindowsversion()
         release = (
             11 if build.build >= 22000 else build.major if build.major >= 10 else platform.release()
         )
         return system._replace(name=f"Windows {release} (build {build.build})", container=False)
     if host.system == "Darwin":
+        import platform
+
         return system._replace(name=f"macOS {platform.mac_ver()[0]}", container=False)
     name = re.search(r"^PRETTY_NAME=[\"']?([^\"'\n]+)", host.read("/etc/os-release"), re.MULTILINE)
     wsl = "microsoft" in host.read("/proc/sys/kernel/osrelease").lower()
@@ -70,32 +72,63 @@ def _has_nvidia_card(host: Host) -> Fact[bool]:
 
 
 def read_resources(host: Host) -> tuple[Memory, Disk]:
+    total, available = _memory(host)
+    # That is the host's memory, of which a container may use only its share.
+    limits = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+    total = min([total, *(int(one) for one in map(host.read, limits) if one.strip().isdigit())])
+    shm, disk = _spaces([host.root / "dev/shm", host.folder])
+    # A tmpfs with no limit has size 0.
+    shm_mib = shm[0] // _MIB if shm and host.system == "Linux" else 0
+    return (
+        Memory(total // _MIB, min(available, total) // _MIB, shm_mib or UNKNOWN),
+        Disk(disk[1] // _MIB if disk else UNKNOWN),
+    )
+
+
+def _memory(host: Host) -> tuple[int, int]:
+    """Total and available bytes. psutil is slow to import, so it serves only other systems."""
+    listed = re.findall(r"^Mem(?:Total|Available): *(\d+) kB", host.read("/proc/meminfo"), re.M)
+    if len(listed) == 2:
+        return int(listed[0]) << 10, int(listed[1]) << 10
     import psutil
 
     memory = psutil.virtual_memory()
-    # psutil sees the host's memory, of which a container may use only its share.
-    limits = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-    total = min(
-        [memory.total, *(int(one) for one in map(host.read, limits) if one.strip().isdigit())]
-    )
-    shm = host.root / "dev/shm"
-    shm_mib = (
-        psutil.disk_usage(str(shm)).total // _MIB if host.system == "Linux" and shm.is_dir() else 0
-    )
-    return (
-        # A tmpfs with no limit has size 0.
-        Memory(total // _MIB, min(memory.available, total) // _MIB, shm_mib or UNKNOWN),
-        Disk(psutil.disk_usage(str(host.folder)).free // _MIB),
-    )
+    return memory.total, memory.available
+
+
+def _spaces(folders: list[Path]) -> list[tuple[int, int] | None]:
+    """Each folder's total and free bytes. A stalled network mount never answers."""
+    found: dict[Path, tuple[int, int]] = {}
+
+    def measure() -> None:
+        for folder in folders:
+            with contextlib.suppress(OSError):
+                found[folder] = _space(folder)
+
+    thread = threading.Thread(target=measure, daemon=True)
+    thread.start()
+    thread.join(_STALL_SECONDS)
+    return [found.get(folder) for folder in folders]
+
+
+def _space(folder: Path) -> tuple[int, int]:
+    if sys.platform == "win32":
+        import shutil
+
+        usage = shutil.disk_usage(folder)
+        return usage.total, usage.free
+    else:  # noqa: RET505 (mypy needs the else)
+        blocks = os.statvfs(folder)
+        return blocks.f_blocks * blocks.f_frsize, blocks.f_bavail * blocks.f_frsize
 
 
 def read_variables(host: Host, named: Collection[str]) -> dict[str, str | None]:
     windows = host.system == "Windows"  # where Python shows every name in capitals
     found: dict[str, str | None] = {
-        name: host.variables.get(name.upper() if windows else name) for name in (*_ALWAYS, *named)
+        name: host.variables.get(name.upper() if windows else name) for name in (*ALWAYS, *named)
     }
     for name, value in host.variables.items():
-        if _IF_SET.fullmatch(name):
+        if is_listed(name):
             flag = windows and name.startswith("FLAGS_")
             found["FLAGS_" + name[len("FLAGS_") :].lower() if flag else name] = value
     return dict(sorted(found.items()))
@@ -104,11 +137,24 @@ def read_variables(host: Host, named: Collection[str]) -> dict[str, str | None]:
 def read_identity(host: Host) -> Identity:
     home = host.variables.get("USERPROFILE" if host.system == "Windows" else "HOME")
     home = home or os.path.expanduser("~")
-    names = (host.variables.get(name) for name in ("USER", "LOGNAME", "USERNAME"))
-    node = (
-        host.variables.get("COMPUTERNAME", "") if sys.platform == "win32" else os.uname().nodename
-    )
-    return Identity(home, next(filter(None, names), os.path.basename(home)), node)
+    folder, variable = os.path.basename(home.rstrip("\\/")), host.variables.get
+    if sys.platform == "win32":
+        user, node = variable("USERNAME", ""), variable("COMPUTERNAME", "")
+        return Identity(home, user, node, ((folder, SOMEONE),))
+    else:  # noqa: RET505 (mypy needs the else)
+        import pwd
+
+        try:
+            user = pwd.getpwuid(os.geteuid()).pw_name
+        except KeyError:  # a container that was started with --user
+            user = ""
+        aliases = (
+            (variable("USER") or variable("LOGNAME", ""), LOGIN),
+            (variable("SUDO_USER", ""), SUDO_USER),
+            (folder, HOME_NAME),
+            *((variable(name, ""), SOMEONE) for name in ("LOGNAME", "USERNAME")),
+        )
+        return Identity(home, user, os.uname().nodename, aliases)
 
 
 def read_compilers(host: Host) -> dict[str, str | None]:

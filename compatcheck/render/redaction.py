@@ -1,185 +1,191 @@
-"""Takes a person's identity out of facts and log lines.
+"""Takes a person's identity and secrets out of facts, log lines, commands and whole results.
 
-The rules run on the redacted Environment, so a saved report replays to the same findings.
+The rules run on the redacted Environment, so a saved report replays to the same findings. Patterns
+are compiled only when a text could match them, since most runs need few.
 """
 
 from __future__ import annotations
 
 import re
-from typing import Any, Mapping
+from typing import Any, Callable, Collection, Mapping, TypeVar
 
 from compatcheck.facts import visibility
 from compatcheck.facts.environment import Environment
-from compatcheck.facts.identity import HOME, HOST, SOMEONE, USER, Identity
+from compatcheck.facts.identity import HOME, HOST, SHORT_HOST, SOMEONE, USER, Identity
 from compatcheck.facts.knowledge import FrozenMap
+from compatcheck.facts.variables import is_listed
+from compatcheck.render import names
+from compatcheck.render.page import Lines
+from compatcheck.render.respelling import HOME_IN_COMMAND, respell
+from compatcheck.render.secrets import without_endpoints, without_secrets
 
-_NAME = r"[^\s/\\\"':;,<>()|]+"
-# A Windows user's name may hold spaces, but only a following separator shows where it ends.
-_ANY_HOME = re.compile(
-    rf"(?P<parent>\b[A-Za-z]:[\\/]+Users[\\/]+|/mnt/[a-z]/Users/)"
-    rf"(?!Public\b)(?:{_NAME}(?: {_NAME}){{0,3}}(?=[\\/])|{_NAME})"
-    rf"|(?P<posix>(?<![\w.~>-])/(?:home|Users)/|/home/){_NAME}",
-    re.IGNORECASE,
-)
-_PATH = re.compile(r"(?<![^\s\"'=:;,(])[^\s\"'=:;,(/\\]*[/\\][^\s\"';:,]*")
-_SECRETS = (
-    (re.compile(r"(?<=://)[^\s/]+@"), "<credentials>@"),
-    (
-        re.compile(
-            r"(?i)((?:token|secret|password|passwd|signature|authorization|[?&_-]key)=)[^\s&\"']+"
-        ),
-        r"\1<secret>",
-    ),
-    (re.compile(r"\b(GPU|MIG)-(?:GPU-)?[0-9a-fA-F]{8}[0-9a-fA-F-]*"), r"\1-<uuid>"),
-    (re.compile(r"(?i)(serial(?: number)? *: *)\d{6,}"), r"\1<serial>"),
-    # A shell's prompt, and the prefix of NCCL's lines.
-    (re.compile(r"(?<![\w.-])[\w.-]+@[\w.-]+(?=: ?[~/]| [^\s\]]+\][$#]| \S+ %)"), f"{USER}@{HOST}"),
-    (re.compile(r"(?<![\w.-])[\w.-]+(?=:\d+:\d+ \[\d+\] )"), HOST),
-)
-# A user or a machine may be called any of these, and in a path they still mean something else.
-_ORDINARY = frozenset(
-    [
-        "bin",
-        "build",
-        "conda",
-        "cuda",
-        "data",
-        "dev",
-        "env",
-        "envs",
-        "etc",
-        "gpu",
-        "home",
-        "include",
-        "lib",
-        "lib64",
-        "libs",
-        "local",
-        "localhost",
-        "mnt",
-        "nvidia",
-        "opt",
-        "paddle",
-        "python",
-        "python3",
-        "root",
-        "run",
-        "share",
-        "src",
-        "sys",
-        "system",
-        "tmp",
-        "user",
-        "users",
-        "usr",
-        "var",
-        "venv",
-        "windows",
-        "work",
-    ]
-)
+T = TypeVar("T")
+_MOST_LEARNT = 32
+_COMMAND_KEYS = ("command", "commands", "undo")
+_PATH = r"(?:https?:)?[^\s\"';:,]+"
 
 
-def _distinctive(name: str) -> bool:
-    return name.lower() not in _ORDINARY and (len(name) > 2 or not name.isascii())
+class Memory:
+    """What one run has seen: a name in /home/NAME is a name in /data/NAME too."""
 
-
-def _word(name: str) -> str:
-    return rf"(?<![^\W_])(?<!<){re.escape(name)}(?![^\W_])"
+    def __init__(self) -> None:
+        self.names: dict[str, str] = {}  # each with its mark
+        self.packages: set[str] = set()  # a user may be called jinja2
 
 
 class Redactor:
-    def __init__(self, identity: Identity, *, live: bool) -> None:
-        """Unless the facts are `live`, any home folder in them is taken for their owner's."""
-        self._live = live
-        folders = [re.escape(one) for one in re.split(r"[\\/]+", identity.home.rstrip("\\/"))]
-        home = r"(?<![\w.~>-])" + r"[\\/]+".join(folders) + r"(?![\w-]|\.\w)"
-        on_windows = "\\" in identity.home
-        own = len(folders) > 1 and identity.home.strip("/") not in _ORDINARY - {"root"}
-        self._home = re.compile(home, re.IGNORECASE if on_windows else 0) if own else None
-        names = (
-            (identity.user, USER),
-            (identity.host, HOST),
-            (identity.host.partition(".")[0], HOST),
-        )
-        self._in_paths = [
-            (re.compile(_word(name)), mark) for name, mark in names if _distinctive(name)
-        ]
-        self._in_prose = [(re.compile(_in_prose(name, mark)), mark) for name, mark in names if name]
+    def __init__(
+        self,
+        identity: Identity,
+        *,
+        live: bool,
+        memory: Memory | None = None,
+        variables: Callable[[], Collection[str]] = tuple,
+    ) -> None:
+        """Unless the facts are `live`, any home folder in them is taken for their owner's.
+
+        `variables` gives the names that the matrix adds to the allow-list.
+        """
+        self._live, self._variables, self._memory = live, variables, memory or Memory()
+        self._home = identity.home.rstrip("\\/")
+        short = identity.host.partition(".")[0]
+        own = [(identity.user, USER), *identity.aliases, (identity.host, HOST)]
+        own += [] if short.isdigit() else [(short, SHORT_HOST)]
+        self._own = {name: mark for name, mark in reversed(own) if name}
 
     def text(self, text: str) -> str:
-        for pattern, mark in _SECRETS:
-            text = pattern.sub(mark, text)
-        if self._home:
-            text = self._home.sub(HOME, text)
-        text = _PATH.sub(self._path, _ANY_HOME.sub(self._other_home, text))
-        for pattern, mark in self._in_prose:
-            text = pattern.sub(mark, text)
-        return text
+        return self._text(text, HOME)
 
-    def _other_home(self, match: re.Match[str]) -> str:
-        parent = match.group("parent") or match.group("posix")
-        nested = match.start() > 0 and match.string[match.start() - 1].isalnum()
-        return parent + SOMEONE if self._live or nested or parent.startswith("/mnt/") else HOME
+    def command(self, command: str) -> str:
+        """As `text`, but the shell gets each name back, so that the command still runs."""
+        return respell(self._text(command, HOME_IN_COMMAND))
 
-    def _path(self, match: re.Match[str]) -> str:
-        # Below site-packages, names are those of packages.
-        folder, packages, inside = match.group().partition("-packages")
-        if not folder.startswith("//"):  # the rest of a URL
-            for pattern, mark in self._in_paths:
-                folder = pattern.sub(mark, folder)
-        return folder + packages + inside
+    def record(self, value: T) -> T:
+        """All the text in a record, a page or JSON data, whatever its fields are."""
+        known = len(self._memory.names)
+        redacted: T = self._value(value)
+        return redacted if len(self._memory.names) == known else self._value(redacted)
 
     def environment(self, environment: Environment) -> Environment:
-        redacted: Environment = self._value(_number_gpus(_keep_home_fact(environment)))
-        return redacted
+        self._memory.packages.update(environment.packages)
+        environment = environment if self._live else self.listed(environment)
+        environment = _number_gpus(_keep_home_fact(environment))
+        variables = {
+            name: without_endpoints(name, value) if value and name.startswith("FLAGS_") else value
+            for name, value in environment.variables.items()
+        }
+        return self.record(environment._replace(variables=variables))
+
+    def listed(self, environment: Environment) -> Environment:
+        """With only the variables of the allow-list. A report may have been written by anyone."""
+        held = environment.variables
+        named = () if all(map(is_listed, held)) else self._variables()
+        kept = {name: value for name, value in held.items() if is_listed(name, named)}
+        return environment._replace(variables=FrozenMap(kept))
 
     def _value(self, value: Any, field: str = "") -> Any:
         if isinstance(value, str):
-            return value if field in _NO_IDENTITY else self.text(value)
+            return self.command(value) if field in _COMMAND_KEYS else self.text(value)
+        if isinstance(value, Lines) and not value.wrap:
+            return value._replace(lines=self._value(list(value.lines), "commands"))
         if hasattr(value, "_fields"):
             return type(value)(*map(self._value, value, value._fields))
-        if isinstance(value, tuple):
-            return tuple(self._value(one, field) for one in value)
-        if isinstance(value, Mapping) and field not in _NO_IDENTITY:
-            return FrozenMap({key: self._value(one) for key, one in value.items()})
+        if isinstance(value, (tuple, list)):
+            return type(value)(self._value(one, field) for one in value)
+        if isinstance(value, Mapping):
+            items = {self._key(key): self._value(one, key) for key, one in value.items()}
+            return items if type(value) is dict and field != "variables" else FrozenMap(items)
         return value
 
+    def _key(self, key: str) -> str:
+        """Most keys are ours, or the names of packages and variables."""
+        return (
+            key
+            if not isinstance(key, str) or (len(key) < 20 and key.isidentifier())
+            else self.text(key)
+        )
 
-# A host may be called A100 or Linux; these fields never hold its name.
-_NO_IDENTITY = frozenset(
-    [
-        "system",
-        "machine",
-        "name",
-        "model",
-        "version",
-        "cuda",
-        "cudnn",
-        "capability",
-        "device",
-        "gpu_archs",
-        "kind",
-        "found_via",
-        "origin",
-        "suite",
-        "suites",
-        "outcome",
-        "failure",
-        "packages",
-        "distributions",
-    ]
-)
+    def _text(self, text: str, home: str) -> str:
+        text = without_secrets(text)
+        if "@" in text:
+            text = re.sub(names.MAIL, USER, re.sub(names.PROMPT, self._prompt, text))
+        if "] " in text:
+            text = re.sub(names.NCCL_PREFIX, lambda match: self._learn(match[0], HOST), text)
+        if "/" in text or "\\" in text:
+            text = self._homes(text, home)
+        small = text.lower()
+        known = {**self._memory.names, **self._own}
+        for name in sorted((one for one in known if one.lower() in small), key=len, reverse=True):
+            text = self._name(text, name, known[name])
+        return text
+
+    def _homes(self, text: str, home: str) -> str:
+        folders = re.split(r"[\\/]+", self._home)
+        own = len(folders) > 1 and self._home.strip("/") not in names.ORDINARY - {"root"}
+        if own and folders[-1].lower() in text.lower():
+            path = r"[\\/]+".join(map(re.escape, folders))
+            flags = re.IGNORECASE if "\\" in self._home else 0
+            text = re.sub(
+                rf"(?:(?<![\w.~>-])|(?<= -[IL])){path}(?![\w-]|\.\w)", home, text, flags=flags
+            )
+        if any(map(text.lower().__contains__, names.HOME_KEYWORDS)):
+            text = re.sub(names.ANY_HOME, lambda match: self._other_home(match, home), text)
+        return text
+
+    def _other_home(self, match: re.Match[str], home: str) -> str:
+        parent, name = match["windows"] or match["posix"], match["spaced"] or match["name"]
+        if re.search(r"(?:https?://|-packages[\\/])\S*$", match.string[: match.start()][-300:]):
+            return match[0]
+        self._learn(name, SOMEONE if self._live else USER)
+        nested = match.string[: match.start()][-1:].isalnum() or not re.match(
+            r"(?i)/home|/users|\w:", parent
+        )
+        if not self._live and not nested:
+            return home
+        return parent + (self._own.get(name, SOMEONE) if self._live else SOMEONE)
+
+    def _prompt(self, match: re.Match[str]) -> str:
+        return f"{self._learn(match[1], USER)}@{self._learn(match[2], HOST)}"
+
+    def _learn(self, name: str, mark: str) -> str:
+        if names.may_be_a_person(name) and len(self._memory.names) < _MOST_LEARNT:
+            self._memory.names.setdefault(name, mark)
+        return mark
+
+    def _name(self, text: str, name: str, mark: str) -> str:
+        def spelt(match: re.Match[str]) -> str:
+            # A shell gives back only the exact name, but Windows' paths have no case.
+            exact = match[1] == name or "\\" in self._home
+            return match[0] if match[1] is None else mark if exact else SOMEONE
+
+        def in_path(match: re.Match[str]) -> str:
+            # Below site-packages, names are those of packages.
+            folder, packages, inside = match[0].partition("-packages")
+            if folder.startswith(("http:", "https:")) or not re.search(r"[/\\]", match[0]):
+                return match[0]
+            return re.sub(names.in_a_path(name), spelt, folder) + packages + inside
+
+        if names.is_distinctive(name):
+            text = re.sub(_PATH, in_path, text)
+        is_host = mark in (HOST, SHORT_HOST)
+        if names.is_no_word(name) and name.lower() not in self._memory.packages:
+            pattern = names.as_word(name)
+        else:
+            pattern = names.as_host(name) if is_host else names.as_user(name)
+        return re.sub(pattern, HOST if is_host else USER, text)
 
 
-def _in_prose(name: str, mark: str) -> str:
-    """Outside a path, a name that is also a word is replaced only where it must be a name."""
-    if _distinctive(name) and not (name.isascii() and name.isalpha()):
-        return _word(name)
-    escaped = re.escape(name)
-    if mark == USER:
-        return rf"(?<![\w<.-]){escaped}(?=@\w)|(?<=[Uu]ser[ =]){escaped}(?=[,:;]|$)"
-    return rf"(?:(?<=@)|(?<=://)|(?<=[Hh]ost[ =])|(?<=node )){escaped}\b|(?<=\[){escaped}(?=:\d)"
+class Revealer(Redactor):
+    """For --no-redact. The allow-list of variables still holds."""
+
+    def _text(self, text: str, home: str) -> str:
+        return text
+
+    def record(self, value: T) -> T:
+        return value
+
+    def environment(self, environment: Environment) -> Environment:
+        return environment if self._live else self.listed(environment)
 
 
 def _keep_home_fact(environment: Environment) -> Environment:
@@ -188,7 +194,7 @@ def _keep_home_fact(environment: Environment) -> Environment:
         environment.python.executable,
         environment.paddle and environment.paddle.path,
     )
-    homes = (_ANY_HOME.match(path) for path in paths if path)
+    homes = (re.match(names.ANY_HOME, path) for path in paths if path and not path.isascii())
     if any(home and not home.group().isascii() for home in homes):
         return environment._replace(os=environment.os._replace(ascii_home=False))
     return environment

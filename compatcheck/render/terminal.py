@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import zip_longest
 from unicodedata import east_asian_width
 
 from compatcheck.base.text import printable
@@ -61,17 +62,19 @@ def _lines(block: Block, colour: bool) -> list[str]:
 
 
 def _table(table: Table) -> list[str]:
-    from tabulate import tabulate
-
+    """Laid out here, since tabulate is slow to import."""
     headers = list(table.headers) if table.show_headers else []
     rows = [list(map(printable, row)) for row in table.rows]
-    # tabulate keeps two columns of padding beside each header.
     widths = [
         max([width(headers[index]) + 2 if headers else 0, *(width(row[index]) for row in rows)])
         for index in range(len(table.headers))
     ]
     while sum(widths) + 2 * (len(widths) - 1) > WIDTH:
         widths[widths.index(max(widths))] -= 1
-    cells = [["\n".join(wrap(cell, room)) for cell, room in zip(row, widths)] for row in rows]
-    style = "simple" if headers else "plain"
-    return tabulate(cells, headers, tablefmt=style, disable_numparse=True).splitlines()
+    if headers:
+        rows[:0] = [headers, ["-" * room for room in widths]]
+    return [
+        "  ".join(cell + " " * (room - width(cell)) for cell, room in zip(line, widths))
+        for row in rows
+        for line in zip_longest(*map(wrap, row, widths), fillvalue="")
+    ]

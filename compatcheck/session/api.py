@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-import io
 import os
 from typing import TYPE_CHECKING, Iterable
 
+from compatcheck.base.errors import InputError
 from compatcheck.base.text import printable
 from compatcheck.facts.environment import Environment
-from compatcheck.facts.findings import Report
-from compatcheck.probes.host import Host
-from compatcheck.probes.interpreter import running_job
-from compatcheck.session import live
-from compatcheck.session.checking import evaluate
-from compatcheck.session.options import load_matrix, locale_language
-from compatcheck.situation.intent import intent_from
+from compatcheck.facts.findings import Report, Skipped
+from compatcheck.session import isolation
 
 if TYPE_CHECKING:
     from compatcheck.logs.explanation import Explanation
@@ -44,11 +39,38 @@ def check(
     ignore: Iterable[str] = (),
     matrix: str | os.PathLike[str] | None = None,
 ) -> Report:
-    """Check the running interpreter. Prints nothing; raises ValueError for a bad argument."""
-    loaded = load_matrix(matrix)
-    intent = intent_from(device, workload, ignore, loaded)
-    environment = live.observe(Host.here(), running_job(), loaded)
-    return evaluate(environment, intent, loaded, locale_language())
+    """Check the running interpreter from a child process. Raises ValueError for a bad argument."""
+    ignored = [ignore] if isinstance(ignore, str) else list(map(str, ignore))
+    asked = isolation.question(
+        "check",
+        device=_plain(device),
+        workload=_plain(workload),
+        ignore=ignored,
+        matrix=os.fsdecode(matrix) if matrix else None,
+    )
+    try:
+        answer = isolation.ask(asked)
+    except isolation.Unfinished as error:
+        isolation.tell_skipped(error)
+        nothing = Environment(probe_errors={"check": str(error)})
+        skipped = (Skipped("check", str(error)),)
+        chosen = device in ("cpu", "gpu")
+        return Report(nothing, (), skipped, device, chosen, workload, (), tuple(ignored), "")
+    if "refusal" in answer:
+        raise InputError(*answer["refusal"])
+    return unpack(answer["report"])
+
+
+def _plain(text: str | None) -> str | None:
+    """marshal takes no subclass of str, such as a member of an Enum."""
+    return None if text is None else "".join(text)
+
+
+def unpack(packed: bytes) -> Report:
+    import pickle
+
+    report: Report = pickle.loads(packed)
+    return report
 
 
 def require(
@@ -67,12 +89,20 @@ def require(
 
 def explain(text: str, *, device: str = "auto", workload: str | None = None) -> Explanation:
     """Diagnose a log from its own lines and facts. The machine is not probed."""
+    import io
+
     from compatcheck.logs.scanning import scan
+    from compatcheck.session import privacy
     from compatcheck.session.explaining import explain_scan
+    from compatcheck.session.options import load_matrix, locale_language
+    from compatcheck.situation.intent import intent_from
 
     matrix = load_matrix(None)
     intent = intent_from(device, workload, (), matrix)
-    redactor = live.redactor()
     scanned = scan(io.BytesIO(text.encode(errors="replace")), matrix)
-    scanned = scanned._replace(environment=redactor.environment(scanned.environment))
-    return explain_scan(scanned, Environment(), intent, matrix, locale_language(), redactor.text)
+    with privacy.run(matrix):
+        redactor = privacy.redactor(live=False)
+        scanned = scanned._replace(environment=redactor.environment(scanned.environment))
+        language = locale_language()
+        explained = explain_scan(scanned, Environment(), intent, matrix, language, redactor.text)
+        return privacy.redactor().record(explained)

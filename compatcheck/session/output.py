@@ -1,4 +1,7 @@
-"""Getting a result out: to a stream of any encoding, or atomically to a file."""
+"""Getting a result out: to a stream of any encoding, or atomically to a file.
+
+Every output leaves through here, and is redacted here.
+"""
 
 from __future__ import annotations
 
@@ -11,11 +14,16 @@ from compatcheck.base.errors import file_error
 from compatcheck.base.text import Language
 from compatcheck.facts.findings import to_json
 from compatcheck.session.options import locale_language
+from compatcheck.session.privacy import redactor
 
 if TYPE_CHECKING:
     from compatcheck.render.page import Page, Result
 
 _SUFFIXES = {".json": "json", ".md": "markdown", ".markdown": "markdown", ".txt": "text"}
+
+
+class _Redacted(str):
+    """Laid out after redaction. A second pass could break its quotes and columns."""
 
 
 def format_of(name: str) -> str | None:
@@ -26,31 +34,41 @@ def _encoding(stream: TextIO | None) -> str:
     return getattr(stream, "encoding", None) or "utf-8"
 
 
+def shows_chinese(encoding: str) -> bool:
+    return bool("中".encode(encoding, "ignore"))
+
+
 def language_for(stream: TextIO | None, chosen: Language | None) -> Language:
     """English where the stream cannot show Chinese: escapes would help nobody."""
-    return (chosen or locale_language()) if "中".encode(_encoding(stream), "ignore") else "en"
+    return (chosen or locale_language()) if shows_chinese(_encoding(stream)) else "en"
 
 
 def render(result: Result, form: str) -> str:
     if form == "json":
-        return to_json(result.data) + "\n"
+        return _Redacted(to_json(redactor().record(result.data)) + "\n")
     if form == "markdown":
         from compatcheck.render.markdown import to_markdown
 
-        return to_markdown(result.page(True))
+        return _Redacted(to_markdown(redactor().record(result.page(True))))
+    return as_text(result.page(False))
+
+
+def as_text(page: Page, *, terminal: bool = False) -> str:
     from compatcheck.render.terminal import to_text
 
-    return to_text(result.page(False))
+    return _Redacted(to_text(redactor().record(page), colour=terminal and _wants_colour()))
 
 
 def write(text: str, stream: TextIO) -> None:
+    if not isinstance(text, _Redacted):
+        text = "".join(map(redactor().text, text.splitlines(keepends=True)))
     encoding = _encoding(stream)
     stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
     stream.flush()
 
 
-def _takes_colour(stream: TextIO) -> bool:
-    if not stream.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+def _wants_colour() -> bool:
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         return False
     # The old Windows console prints colour codes as they are.
     return sys.platform != "win32" or any(
@@ -59,9 +77,7 @@ def _takes_colour(stream: TextIO) -> bool:
 
 
 def show(page: Page, stream: TextIO) -> None:
-    from compatcheck.render.terminal import to_text
-
-    write(to_text(page, colour=_takes_colour(stream)), stream)
+    write(as_text(page, terminal=stream.isatty()), stream)
 
 
 @contextlib.contextmanager

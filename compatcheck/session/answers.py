@@ -1,0 +1,103 @@
+"""What the checker does for the preflight and for `compatcheck.check()`."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from compatcheck.base.errors import InputError
+from compatcheck.base.text import Language, printable
+from compatcheck.facts.environment import Environment
+from compatcheck.facts.findings import Report
+from compatcheck.matrix.loading import Matrix
+from compatcheck.probes.host import Host
+from compatcheck.probes.interpreter import running_job
+from compatcheck.session import live, output, privacy
+from compatcheck.session.checking import evaluate
+from compatcheck.session.options import load_matrix, locale_language
+from compatcheck.situation.intent import intent_from
+
+
+def answer(asked: dict[str, Any]) -> dict[str, Any]:
+    task = {"check": _check, "preflight": _preflight}[asked["task"]]
+    return task(asked, **asked["settings"])  # type: ignore[operator,no-any-return]
+
+
+def _observe(asked: dict[str, Any], matrix: Matrix) -> Environment:
+    host = Host.here()._replace(job=asked["job"])
+    job = running_job(_reachable(asked["path"]))
+    return live.observe(host, job, matrix)
+
+
+def _reachable(path: list[str]) -> list[str]:
+    """Without the entries that lay in a working folder which is gone."""
+    try:
+        os.getcwd()
+    except OSError:
+        return [one for one in path if os.path.isabs(one)]
+    return path
+
+
+def _packed(report: Report) -> bytes:
+    import pickle
+
+    return pickle.dumps(privacy.redactor().record(report))
+
+
+def _check(
+    asked: dict[str, Any], device: str, workload: str | None, ignore: list[str], matrix: str | None
+) -> dict[str, Any]:
+    try:
+        loaded = load_matrix(matrix)
+        intent = intent_from(device, workload, ignore, loaded)
+    except InputError as error:
+        return {"refusal": tuple(error.text)}
+    with privacy.run(loaded):
+        report = evaluate(_observe(asked, loaded), intent, loaded, locale_language())
+        return {"report": _packed(report)}
+
+
+def _setting(name: str) -> str:
+    # cmd's `set NAME=value && ...` leaves a space at the end.
+    return os.environ.get(f"COMPATCHECK_{name}", "").strip()
+
+
+def _preflight(
+    asked: dict[str, Any], strict: bool, save_as: str, encoding: str, terminal: bool
+) -> dict[str, Any]:
+    """The text to print, and the report if a strict job is to stop."""
+    language = locale_language() if output.shows_chinese(encoding) else "en"
+    text = ""
+    try:
+        matrix = load_matrix(_setting("MATRIX"))
+        intent = intent_from(_setting("DEVICE"), _setting("WORKLOAD"), [_setting("IGNORE")], matrix)
+    except InputError as error:
+        # A mistyped setting must not switch the check off.
+        text += _complaint(error, language)
+        matrix = load_matrix(None)
+        intent = intent_from(None, None, [_setting("IGNORE")], matrix)
+    with privacy.run(matrix):
+        environment = _observe(asked, matrix)
+        report = evaluate(environment, intent, matrix, language, notes=bool(save_as or strict))
+        if report.status != "ok":
+            from compatcheck.render.check import preflight_page
+
+            text += output.as_text(preflight_page(report, language), terminal=terminal)
+        if save_as:
+            text += _save(report, save_as, language)
+        refused = strict and report.status == "error"
+        return {"text": text, "report": _packed(report) if refused else None}
+
+
+def _save(report: Report, name: str, language: Language) -> str:
+    from compatcheck.render.check import check_result
+
+    try:
+        output.save(check_result(report, language), name, output.format_of(name) or "json")
+    except InputError as error:
+        return _complaint(error, language)
+    return ""
+
+
+def _complaint(error: InputError, language: Language) -> str:
+    return f"compatcheck: {printable(privacy.redactor().text(error.text.say(language)))}\n"
