@@ -56,4 +56,5 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     for one in ARGUMENTS:
         if one.name in _NAMING_A_FILE and getattr(arguments, _attribute(one)) == "":
             parser.error(f"{one.name} is empty")  # an unset shell variable
+    arguments.deep = arguments.deep or arguments.script is not None
     return arguments

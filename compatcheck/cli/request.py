@@ -87,6 +87,7 @@ def _real_machine(request: Request) -> tuple[Environment, Intent]:
             redact=not arguments.no_redact,
             compilers=request.ticket,
             deep=intent if arguments.deep else None,
+            script=arguments.script,
             progress=progress,
         )
 

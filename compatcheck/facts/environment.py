@@ -101,6 +101,7 @@ class Environment(NamedTuple):
     variables: Mapping[str, Optional[str]] = EMPTY
     suites: Tuple[str, ...] = ()  # installed, where the name of the package leaves a doubt
     checkout: Fact[Checkout] = UNKNOWN
+    faulty_lines: Mapping[str, bool] = EMPTY  # by fault: whether the suite's source has its code
     compilers: Mapping[str, Optional[str]] = EMPTY
     trials: Tuple[Trial, ...] = ()
     probe_errors: Mapping[str, str] = EMPTY  # why a probe left its facts unknown

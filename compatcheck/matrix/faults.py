@@ -47,6 +47,14 @@ class Log(NamedTuple):
     example_machine: Environment = Environment()
 
 
+class SourceLines(NamedTuple):
+    """Code that causes a fault. `"faulty_lines.<id>" = true` holds where any such code is there."""
+
+    suite: str
+    file: str  # below the checkout's top folder, or below site-packages
+    texts: Tuple[str, ...]  # all are in it, each as one or more whole lines
+
+
 class Fault(NamedTuple):
     id: str
     area: Area
@@ -64,6 +72,7 @@ class Fault(NamedTuple):
     )
     cure: Cure = Cure()
     logs: Tuple[Log, ...] = ()
+    lines: Tuple[SourceLines, ...] = ()
     shows_as: Tuple[str, ...] = ()  # signatures of general messages that it also causes
     clash: Tuple[str, ...] = ()  # a package and one that it needs; one finding for each pair
     yields_to: Optional[str] = None  # a rule whose finding says the same

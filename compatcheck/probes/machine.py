@@ -19,12 +19,13 @@ from compatcheck.facts.environment import (
     System,
 )
 from compatcheck.facts.gpus import Library, StrayLibrary
-from compatcheck.facts.knowledge import UNKNOWN, Fact
+from compatcheck.facts.knowledge import EMPTY, UNKNOWN, Fact
 from compatcheck.matrix.loading import Matrix
 from compatcheck.matrix.mentions import mentioned_packages, mentioned_variables
 from compatcheck.matrix.suffixes import cuda_of_suffix
 from compatcheck.probes import system
 from compatcheck.probes.cpu import start_reading_cpu
+from compatcheck.probes.faulty_lines import find_faulty_lines
 from compatcheck.probes.host import Host, Interpreter
 from compatcheck.probes.job import packages
 from compatcheck.probes.nvidia.nvml import Nvidia, read_nvidia
@@ -114,6 +115,8 @@ def _with_software(
         lambda: _with_packages(environment, install, site, host, interpreter, matrix),
         environment,
     )
+    lines = probes.run("lines", lambda: find_faulty_lines(environment, site, matrix), EMPTY)
+    environment = environment._replace(faulty_lines=lines)
     if site.starting_with("opencv-"):
         from compatcheck.probes.loader.libraries import find_libgl
 

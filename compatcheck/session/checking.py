@@ -10,7 +10,7 @@ from compatcheck.facts.findings import Finding, Report, Skipped
 from compatcheck.fixes.planning import plan_fixes
 from compatcheck.matrix.loading import Matrix
 from compatcheck.rules.base import Raised, public_sources
-from compatcheck.rules.engine import judge
+from compatcheck.session.judging import judge_with_trials
 from compatcheck.situation.conditions import evidence_for
 from compatcheck.situation.coverage import basics_unknown
 from compatcheck.situation.intent import Intent
@@ -27,7 +27,7 @@ def evaluate(
 ) -> Report:
     """Run every rule. Without `notes`, findings of severity info are left out."""
     situation = situate(environment, intent, matrix)
-    judgement = judge(situation, intent.ignore)
+    judgement = judge_with_trials(situation, intent)
     raised = [one for one in judgement.raised if notes or one.problem.severity != "info"]
     return Report(
         environment,

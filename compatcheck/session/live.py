@@ -10,7 +10,6 @@ from compatcheck.probes.host import Host, Interpreter
 from compatcheck.probes.system import read_identity
 from compatcheck.render.redaction import Redactor
 from compatcheck.situation.intent import Intent
-from compatcheck.situation.situating import situate
 
 
 def redactor() -> Redactor:
@@ -26,20 +25,17 @@ def observe(
     redact: bool = True,
     compilers: bool = False,
     deep: Intent | None = None,
+    script: str | None = None,
     progress: Callable[[str], None] = lambda step: None,
 ) -> Environment:
-    """With `deep`, also run Paddle on the devices of that intent."""
+    """With `deep`, also try Paddle and the job of that intent, or the script's imports."""
     from compatcheck.probes.machine import probe_machine
 
     environment = probe_machine(host, interpreter, matrix, compilers=compilers)
-    if deep and environment.paddle:
-        from compatcheck.probes.deep.running import run_trials
+    if deep:
+        from compatcheck.session.trying import try_job
 
-        situation = situate(environment, deep, matrix)
-        gpus = range(len(situation.gpus) or 1) if situation.wants_nvidia else ()
-        devices = ["cpu", *(f"gpu:{index}" for index in gpus)]
-        names = {fault.reproducer for fault in matrix.faults if fault.reproducer}
-        trials = run_trials(host, interpreter, devices, sorted(names - {"round-trip"}), progress)
+        trials = try_job(host, interpreter, environment, deep, matrix, script, progress)
         environment = environment._replace(trials=trials)
     return (
         Redactor(read_identity(host), live=True).environment(environment) if redact else environment
