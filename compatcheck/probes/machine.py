@@ -24,7 +24,7 @@ from compatcheck.matrix.loading import Matrix
 from compatcheck.matrix.mentions import mentioned_packages, mentioned_variables
 from compatcheck.matrix.suffixes import cuda_of_suffix
 from compatcheck.probes import system
-from compatcheck.probes.cpu import start_reading_cpu
+from compatcheck.probes.cpu import read_cpu
 from compatcheck.probes.faulty_lines import find_faulty_lines
 from compatcheck.probes.host import Host, Interpreter
 from compatcheck.probes.job import packages
@@ -71,9 +71,7 @@ def probe_machine(
     host: Host, interpreter: Interpreter, matrix: Matrix, *, compilers: bool = False
 ) -> Environment:
     probes = _Probes()
-    # This may fork, so it comes before any thread.
-    asking_cpu = probes.run("cpu", lambda: start_reading_cpu(host, interpreter), None)
-    cpu = probes.start("cpu", asking_cpu or Cpu, Cpu())
+    cpu = probes.start("cpu", lambda: read_cpu(host, interpreter), Cpu())
     nvidia = probes.start("nvidia", lambda: read_nvidia(host), Nvidia(UNKNOWN, UNKNOWN))
     environment = Environment(
         os=probes.run("os", lambda: system.read_system(host, interpreter), System(host.system)),

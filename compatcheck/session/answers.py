@@ -6,7 +6,7 @@ import os
 from typing import Any
 
 from compatcheck.base.errors import InputError
-from compatcheck.base.text import Language, printable
+from compatcheck.base.text import Language, Text, printable
 from compatcheck.facts.environment import Environment
 from compatcheck.facts.findings import Report
 from compatcheck.matrix.loading import Matrix
@@ -14,7 +14,7 @@ from compatcheck.probes.host import Host
 from compatcheck.probes.interpreter import running_job
 from compatcheck.session import live, output, privacy
 from compatcheck.session.checking import evaluate
-from compatcheck.session.options import load_matrix, locale_language
+from compatcheck.session.options import doubts, load_matrix, locale_language
 from compatcheck.situation.intent import intent_from
 
 
@@ -52,9 +52,11 @@ def _check(
         intent = intent_from(device, workload, ignore, loaded)
     except InputError as error:
         return {"refusal": tuple(error.text)}
+    language = locale_language()
     with privacy.run(loaded):
-        report = evaluate(_observe(asked, loaded), intent, loaded, locale_language())
-        return {"report": _packed(report)}
+        report = evaluate(_observe(asked, loaded), intent, loaded, language)
+        warnings = [privacy.redactor().text(one.say(language)) for one in doubts(loaded, intent)]
+        return {"report": _packed(report), "warnings": warnings}
 
 
 def _setting(name: str) -> str:
@@ -73,9 +75,10 @@ def _preflight(
         intent = intent_from(_setting("DEVICE"), _setting("WORKLOAD"), [_setting("IGNORE")], matrix)
     except InputError as error:
         # A mistyped setting must not switch the check off.
-        text += _complaint(error, language)
+        text += _line(error.text, language)
         matrix = load_matrix(None)
         intent = intent_from(None, None, [_setting("IGNORE")], matrix)
+    text += "".join(_line(one, language) for one in doubts(matrix, intent))
     with privacy.run(matrix):
         environment = _observe(asked, matrix)
         report = evaluate(environment, intent, matrix, language, notes=bool(save_as or strict))
@@ -95,9 +98,9 @@ def _save(report: Report, name: str, language: Language) -> str:
     try:
         output.save(check_result(report, language), name, output.format_of(name) or "json")
     except InputError as error:
-        return _complaint(error, language)
+        return _line(error.text, language)
     return ""
 
 
-def _complaint(error: InputError, language: Language) -> str:
-    return f"compatcheck: {printable(privacy.redactor().text(error.text.say(language)))}\n"
+def _line(words: Text, language: Language) -> str:
+    return f"compatcheck: {printable(privacy.redactor().text(words.say(language)))}\n"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from typing import TYPE_CHECKING, Iterable
 
 from compatcheck.base.errors import InputError
@@ -58,6 +59,8 @@ def check(
         return Report(nothing, (), skipped, device, chosen, workload, (), tuple(ignored), "")
     if "refusal" in answer:
         raise InputError(*answer["refusal"])
+    for doubt in answer["warnings"]:
+        warnings.warn(doubt, stacklevel=2)
     return unpack(answer["report"])
 
 
