@@ -1,49 +1,98 @@
-"""Pins on packages: one for each package, and only those that this Python can install."""
+"""Pins on packages: one for each package, and the release that pip would take for it."""
 
 from __future__ import annotations
 
-from typing import Iterable
+from typing import Iterable, Iterator
 
 from compatcheck.base import versions
 from compatcheck.base.names import split_requirement
 from compatcheck.matrix.entries import Availability
+from compatcheck.matrix.histories import History
+from compatcheck.situation.pythons import has_wheel
 from compatcheck.situation.situating import Situation
 
-
-def _python(situation: Situation) -> str:
-    return ".".join(map(str, versions.major_minor(situation.environment.python.version)))
+LAST = "9999"  # on paper, the last number that a release can have
 
 
-def brought_by_pip(situation: Situation) -> dict[str, str]:
-    """Paddle sets no ceiling that matters on these, so a fresh install takes the newest."""
-    entries = situation.matrix.entries("availability", Availability)
-    own = {one.id for one in situation.matrix.dependencies}
-    return {
-        one.id: one.newest.get(_python(situation), one.latest) for one in entries if one.id in own
-    }
+def name_of(pin: str) -> str:
+    return (split_requirement(pin) or (pin,))[0]
 
 
-def _ceiling(pin: str) -> tuple[str, tuple[int, ...]] | None:
-    """The package and the bound of a pin such as numpy<2."""
-    name, specifier = split_requirement(pin) or ("", "")
-    bound = versions.numbers(specifier[1:]) if specifier.startswith("<") else ()
-    return (name, bound) if bound else None
+def range_of(pin: str) -> str:
+    return (split_requirement(pin) or ("", ""))[1]
+
+
+def allows(pin: str, version: str | None) -> bool:
+    return versions.fit(version or "", range_of(pin), 1) is versions.Fit.YES
+
+
+def merged(pins: Iterable[str]) -> list[str]:
+    """One pin for each package, which says what all of its pins say."""
+    by_name: dict[str, list[str]] = {}
+    for pin in dict.fromkeys(pins):
+        by_name.setdefault(name_of(pin), []).append(pin)
+    return [_joined(own) if own[1:] else own[0] for own in by_name.values()]
+
+
+def _joined(pins: list[str]) -> str:
+    stem = max((pin[: len(pin) - len(range_of(pin))] for pin in pins), key=len)  # with its extras
+    clauses = list(dict.fromkeys(one for pin in pins for one in versions.clauses(range_of(pin))))
+    whole = ",".join(map(str, clauses))
+    for one in clauses:
+        if one.operator == "==" and allows(stem + whole, one.version):
+            return stem + str(one)
+    floors = [one for one in clauses if one.operator[0] == ">"]
+    ceilings = [one for one in clauses if one.operator[0] == "<"]
+    others = [one for one in clauses if one not in (*floors, *ceilings)]
+    floors.sort(key=lambda one: (versions.parse(one.version), one.operator == ">"))
+    ceilings.sort(key=lambda one: (versions.parse(one.version), one.operator == "<="))
+    return stem + ",".join(map(str, (*floors[-1:], *ceilings[:1], *others)))
+
+
+def tightest(pins: Iterable[str], others: Iterable[str] = ()) -> list[str]:
+    """Each package's pin once, narrowed by what the others say about it."""
+    pins = list(pins)
+    names = set(map(name_of, pins))
+    return merged([*pins, *(pin for pin in others if name_of(pin) in names)])
 
 
 def without_wheels(pins: Iterable[str], situation: Situation) -> list[str]:
     """The pins that end below the first release for this Python; pip would try to compile."""
+    python = situation.environment.python.version or ""
+    return [pin for pin in pins if not has_wheel(pin, python, situation.matrix)]
+
+
+def releases_of(name: str, situation: Situation) -> tuple[str, ...]:
+    entries = situation.matrix.entries("history", History)
+    return next((one.releases for one in entries if one.id == name), ())
+
+
+def known_newest(situation: Situation) -> dict[str, str]:
+    """The newest release for this Python, of each package that the matrix follows."""
+    python = ".".join(map(str, versions.major_minor(situation.environment.python.version)))
     entries = situation.matrix.entries("availability", Availability)
-    oldest = {one.id: versions.numbers(one.oldest.get(_python(situation))) for one in entries}
-    ceilings = ((pin, _ceiling(pin)) for pin in pins)
-    return [
-        pin for pin, ceiling in ceilings if ceiling and ceiling[1] <= oldest.get(ceiling[0], ())
-    ]
+    return {one.id: one.newest.get(python, one.latest) for one in entries}
 
 
-def tightest(pins: Iterable[str], others: Iterable[str] = ()) -> list[str]:
-    """Each pin once, with a ceiling lowered to the lowest that any of them sets on its package."""
-    pins = list(pins)
-    ceilings = ((_ceiling(pin), pin) for pin in (*pins, *others))
-    descending = sorted(((one, pin) for one, pin in ceilings if one), reverse=True)
-    lowest = {name: pin for (name, _), pin in descending}
-    return list(dict.fromkeys(lowest.get((_ceiling(pin) or ("",))[0], pin) for pin in pins))
+def newest_within(pin: str, situation: Situation) -> str | None:
+    """The release that a fresh install takes. None if no release can meet the pin."""
+    name = name_of(pin)
+    # pip passes over a beta that the pin does not name.
+    listed = [one for one in releases_of(name, situation) if one.replace(".", "").isdigit()]
+    known = [known_newest(situation).get(name), *reversed(listed)]
+    edges = sorted(_edges(pin), key=versions.numbers, reverse=True)
+    return next((one for one in (*known, LAST, *edges) if allows(pin, one)), None)
+
+
+def _edges(pin: str) -> Iterator[str]:
+    """The last release that each clause allows, or its first where it has no end."""
+    for clause in versions.clauses(range_of(pin)):
+        bound = clause.version
+        if clause.operator in ("<", "!="):
+            numbers = list(versions.numbers(bound.rstrip(".*")))
+            while numbers and not numbers[-1]:
+                numbers.pop()
+            if numbers:
+                yield ".".join(map(str, (*numbers[:-1], numbers[-1] - 1, LAST)))
+        else:
+            yield bound.replace("*", LAST)

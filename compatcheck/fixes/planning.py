@@ -1,125 +1,219 @@
-"""From a problem's cure to words and commands. All the fixes of a report share one wheel."""
+"""One plan for all the problems of a report, and each problem's share of it."""
 
 from __future__ import annotations
 
-from typing import Collection, Iterable, Sequence
+from typing import Collection, Iterable, NamedTuple, Sequence
 
 from compatcheck.base.text import Language, Text, sentences
+from compatcheck.facts.environment import Environment
 from compatcheck.facts.findings import Fix
-from compatcheck.fixes.commands import commands
-from compatcheck.fixes.lowering import cure_steps, wheel_steps
-from compatcheck.fixes.pins import tightest, without_wheels
+from compatcheck.fixes import wording
+from compatcheck.fixes.choosing import Choice, choose, search_for
+from compatcheck.fixes.commands import NEEDS_VENV, changes_environment, commands
+from compatcheck.fixes.guards import guarded
+from compatcheck.fixes.lowering import combined, other_than_pins, own_steps, pins_in, wheel_steps
+from compatcheck.fixes.pins import newest_within, tightest, without_wheels
+from compatcheck.fixes.settling import Sketch, faults_of, steps_of
 from compatcheck.fixes.shell import Unquotable
-from compatcheck.fixes.solver import Candidate, Outcome, smallest_change
-from compatcheck.matrix.entries import Cure
+from compatcheck.fixes.solver import Search, smallest_change
+from compatcheck.fixes.wheels import Candidate
+from compatcheck.fixes.wording import system_needs, wheel_name
 from compatcheck.rules.base import Raised
+from compatcheck.rules.steps import Install, Remove, Step
 from compatcheck.situation.situating import Situation
 
-_NO_WHEEL = Text(
-    "No published wheel avoids this here; `compatcheck recommend` says what to change.",
-    "没有已发布的安装包能在本机避开该问题；`compatcheck recommend` 会说明需要改动什么。",
-)
-_NO_COMMAND = Text(
-    "No command is given, as a path here is redacted or cannot be quoted safely.",
-    "由于路径已脱敏或无法安全地写入命令，此处不给出命令。",
-)
+__all__ = [
+    "Plan",
+    "install_commands",
+    "make_plan",
+    "pins_of",
+    "plan_fixes",
+    "system_needs",
+    "wheel_name",
+]
+
+
+class Remedy(NamedTuple):
+    text: Text
+    steps: Sequence[Step] = ()
+
+
+class Plan(NamedTuple):
+    steps: Sequence[Step]  # for all errors and warnings together
+    remedies: Sequence[Remedy]  # one for each problem, notes too
+    choice: Choice
 
 
 def plan_fixes(
     raised: Sequence[Raised], situation: Situation, language: Language, ignore: Collection[str] = ()
 ) -> list[Fix]:
     """One Fix for each problem, in their order."""
-    wanting = [one for one in raised if one.problem.cure.paddle is not None]
-    faults = [one for one in wanting if one.problem.severity != "info"]
-    outcome = smallest_change(situation, faults or wanting, raised, ignore) if wanting else None
-    known = {one.rule.id for one in raised if one.problem.severity != "info"}
-    if outcome and not faults:
-        # A mere note is not worth a wheel that brings faults of its own.
-        new = {one.rule.id for one in outcome.remaining if one.problem.severity != "info"} - known
-        outcome = None if new else outcome
-    pins = (pin for one in raised if one.rule.id in known for pin in one.problem.cure.install)
-    usable = [pin for pin in pins if not without_wheels([pin], situation)]
-    raised = [_with_usable_pins(one, usable, situation) for one in raised]
-    return [_fix(one, outcome, bool(faults), known, situation, language) for one in raised]
+    remedies = make_plan(raised, situation, ignore).remedies
+    return [_fix(one, situation.environment, language) for one in remedies]
 
 
-def _with_usable_pins(raised: Raised, others: Sequence[str], situation: Situation) -> Raised:
-    problem = raised.problem
-    impossible = ", ".join(without_wheels(problem.cure.install, situation))
-    if not impossible:
-        cure = problem.cure._replace(install=tuple(tightest(problem.cure.install, others)))
-        return raised._replace(problem=problem._replace(cure=cure))
-    older = Text(
-        f"{impossible} has no wheel for this Python, so that takes an older Python.",
-        f"{impossible} 没有适用于当前 Python 的安装包，需要改用较旧的 Python。",
-    )
-    advice, cure = sentences([problem.advice, older]), problem.cure._replace(install=())
-    return raised._replace(problem=problem._replace(advice=advice, cure=cure))
-
-
-def _fix(
-    raised: Raised,
-    outcome: Outcome | None,
-    wheel_must_change: bool,
-    known: Collection[str],
-    situation: Situation,
-    language: Language,
-) -> Fix:
-    problem = raised.problem
-    cure, wants_wheel = problem.cure, problem.cure.paddle is not None
-    # A pin or a library for the old wheel is of no use once that wheel has to go.
-    of_wheel = any(path.startswith("paddle.") for path in problem.facts)
-    moot = wheel_must_change and of_wheel and problem.severity != "info"
+def _fix(remedy: Remedy, environment: Environment, language: Language) -> Fix:
     try:
-        if outcome and (wants_wheel or moot) and outcome.cures(raised):
-            pins = pins_of(one for one in outcome.pinned if one.rule.id not in known)
-            text = sentences(
-                [problem.advice if wants_wheel else None, _swap_text(outcome.candidate)]
-            )
-            steps = [
-                *cure_steps(Cure(uninstall=cure.uninstall)),
-                *wheel_steps(outcome.candidate, pins, situation),
-            ]
-        else:
-            if (
-                outcome and moot and not wants_wheel
-            ):  # the same fault, as the new wheel will have it
-                same = (one.problem for one in outcome.remaining if one.rule.id == raised.rule.id)
-                problem = next(same, problem)
-            stuck = wants_wheel and problem.severity != "info" and not cure.install
-            text = sentences([problem.advice, _NO_WHEEL if stuck or not problem.advice else None])
-            steps = [*cure_steps(cure), *problem.steps]
-        lines = commands(steps, situation.environment)
+        lines = commands(remedy.steps, environment)
     except Unquotable:
-        text, lines = sentences([problem.advice, _NO_COMMAND]), ()
-    return Fix(text.say(language), lines)
+        return Fix(sentences([remedy.text, wording.NO_COMMAND]).say(language))
+    try:
+        typed = commands(remedy.steps, environment, typed=True)
+    except Unquotable:  # the interpreter's path; the lines still work once it is activated
+        typed = lines
+    refused = environment.installer.tool == "venv" and any(map(changes_environment, remedy.steps))
+    text = sentences([remedy.text, NEEDS_VENV if refused else None])
+    return Fix(text.say(language), lines, typed if typed != lines else ())
+
+
+def make_plan(
+    raised: Sequence[Raised],
+    situation: Situation,
+    ignore: Collection[str] = (),
+    failed: Collection[str] = (),
+) -> Plan:
+    """`failed` are wheels and releases of suites that could not be installed."""
+    faults = faults_of(raised)
+    noted = [one for one in raised if one not in faults and one.problem.cure.paddle is not None]
+    if faults or noted:
+        start, search = search_for(raised, situation, ignore, failed)
+    else:
+        start, search = Sketch(situation, (), tuple(raised)), Search(tuple(raised))
+    choice = choose(faults, start, search)
+    writer = _Writer(faults, choice, situation, ignore)
+    remedies = [writer.remedy(one) for one in faults]
+    if (
+        noted
+        and not any(one.problem.cure.paddle is not None for one in faults)
+        and not choice.wheel
+    ):
+        wheel = smallest_change(start.situation, noted, search)[0]
+        notes = _Writer(faults, Choice(wheel.sketch, wheel), situation, ignore) if wheel else writer
+    else:
+        notes = writer
+    by_fault = iter(remedies)
+    remedies = [next(by_fault) if one in faults else notes.note(one) for one in raised]
+    return Plan(writer.whole(), remedies, choice)
+
+
+class _Writer:
+    """Shares out a choice, so that the steps of all findings also work in their order."""
+
+    def __init__(
+        self,
+        faults: Sequence[Raised],
+        choice: Choice,
+        situation: Situation,
+        ignore: Collection[str],
+    ) -> None:
+        self._choice, self._situation, self._ignore = choice, situation, ignore
+        self._pins = pins_in(choice.sketch.steps)
+        shown = {one.rule.id: one for one in faults}
+        taken = choice.sketch.taken
+        self._followers = [one for one in taken if one.rule.id not in shown]
+        # The wheel's own problem may also remove what is in its way.
+        self._cleared = [
+            Remove(one.problem.cure.uninstall)
+            for one in faults
+            if one.problem.cure.uninstall and one.problem.cure.paddle is not None
+        ]
+        self._first: Raised | None = None  # the finding that carries the followers' steps
+
+    def whole(self) -> list[Step]:
+        return self._with_change(self._choice.sketch.steps)
+
+    def remedy(self, raised: Raised) -> Remedy:
+        choice, problem = self._choice, raised.problem
+        own = [one for one in choice.sketch.taken if one.rule.id == raised.rule.id]
+        older = wording.needs_older_python(without_wheels(problem.cure.install, self._situation))
+        if choice.replaces(raised):
+            advice = problem.advice if problem.cure.paddle is not None else None
+            return self._change(raised, _joined([advice, older]))
+        if own:
+            # With another wheel, this is the fault as that wheel will have it.
+            followers = [] if choice.wheel or choice.move or self._first else self._followers
+            self._first = self._first or (raised if followers else None)
+            changed = self._change(raised, None) if raised.rule.id in choice.freed else None
+            parts = [
+                own[0].problem.advice,
+                changed and changed.text,
+                wording.also_avoids(followers),
+            ]
+            steps = self._narrowed(steps_of([*own, *followers]))
+            return Remedy(
+                _joined(parts) or wording.NO_WHEEL, [*(changed.steps if changed else ()), *steps]
+            )
+        return Remedy(_joined([problem.advice, older or self._why_not(raised)]) or wording.NO_WHEEL)
+
+    def note(self, raised: Raised) -> Remedy:
+        wheel, problem = self._choice.wheel, raised.problem
+        if wheel and problem.cure.paddle is not None and wheel.cures(raised):
+            return self._change(raised, problem.advice)
+        steps = combined(own_steps(problem))
+        pins = tightest(pins_in(steps), self._pins)
+        older = wording.needs_older_python(without_wheels(pins, self._situation))
+        if older or not all(newest_within(pin, self._situation) for pin in pins):
+            steps = other_than_pins(steps)
+        return Remedy(_joined([problem.advice, older]) or wording.NO_WHEEL, self._narrowed(steps))
+
+    def _why_not(self, raised: Raised) -> Text | None:
+        problem, elsewhere = raised.problem, self._situation.environment.installer.paddle_elsewhere
+        blocker = self._choice.sketch.blocked.get(raised.rule.id)
+        if problem.cure.paddle is None:
+            return blocker and wording.blocked_by(blocker)
+        if elsewhere:
+            return wording.paddle_is_in(elsewhere)
+        blocker = blocker or self._choice.blocker
+        return wording.blocked_by(blocker) if blocker else wording.NO_WHEEL
+
+    def _change(self, raised: Raised, advice: Text | None) -> Remedy:
+        """The wheel and the suite's release, with all that they call for."""
+        wheel, move = self._choice.wheel, self._choice.move
+        steps = self._with_change(steps_of(self._followers))
+        parts = [
+            advice,
+            wording.moves_suite(move) if move else None,
+            wheel and wording.installs_wheel(wheel.candidate),
+            wording.also_avoids(self._followers),
+        ]
+        removed = {name for step in steps if isinstance(step, Remove) for name in step.names}
+        # Given twice, these steps would remove the new wheel and fetch it again.
+        if self._first and wheel and wheel.candidate.wheel.distribution in removed:
+            return Remedy(_joined([advice, wording.same_as(self._first)]) or wording.NO_WHEEL)
+        self._first = self._first or raised
+        return Remedy(_joined(parts) or wording.NO_WHEEL, steps)
+
+    def _with_change(self, steps: Sequence[Step]) -> list[Step]:
+        wheel, move = self._choice.wheel, self._choice.move
+        steps = self._narrowed(combined([*([Install((move,))] if move else []), *steps]))
+        if not wheel:
+            return steps
+        others = other_than_pins(steps)
+        swap = wheel_steps(wheel.candidate, pins_in(steps), self._situation)
+        return [
+            *self._cleared,
+            *(one for one in others if isinstance(one, Remove)),
+            *guarded(swap, self._choice.sketch, self._ignore),
+            *(one for one in others if not isinstance(one, Remove)),
+        ]
+
+    def _narrowed(self, steps: Iterable[Step]) -> list[Step]:
+        narrowed = (
+            one._replace(requirements=tuple(tightest(one.requirements, self._pins)))
+            if isinstance(one, Install)
+            else one
+            for one in steps
+        )
+        return guarded(narrowed, self._choice.sketch, self._ignore)
+
+
+def _joined(parts: Iterable[Text | None]) -> Text | None:
+    said = [part for part in parts if part and part.en]
+    return sentences(said) if said else None
 
 
 def pins_of(pinned: Iterable[Raised]) -> list[str]:
     return tightest(pin for one in pinned for pin in one.problem.cure.install)
-
-
-def wheel_name(candidate: Candidate) -> Text:
-    wheel = candidate.wheel
-    name = f"{wheel.distribution} {candidate.release}"
-    if wheel.cuda:
-        return Text(f"{name} for CUDA {wheel.cuda}", f"{name}（CUDA {wheel.cuda}）")
-    return Text(name, name)
-
-
-def _swap_text(candidate: Candidate) -> Text:
-    name = wheel_name(candidate)
-    swap = Text(f"These commands install {name.en}.", f"以下命令会安装 {name.zh}。")
-    return sentences([swap, system_needs(candidate)])
-
-
-def system_needs(candidate: Candidate) -> Text | None:
-    wheel = candidate.wheel
-    needs = Text(
-        f"It takes CUDA {wheel.cuda} and cuDNN {wheel.cudnn} from the system.",
-        f"它需要系统提供 CUDA {wheel.cuda} 和 cuDNN {wheel.cudnn}。",
-    )
-    return needs if wheel.cuda and not wheel.pip_cuda else None
 
 
 def install_commands(candidate: Candidate, pins: Sequence[str], situation: Situation) -> list[str]:

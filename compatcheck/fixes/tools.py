@@ -8,6 +8,7 @@ from typing import Iterable, NamedTuple, Sequence, Tuple
 from compatcheck.base.names import is_paddle, split_requirement
 from compatcheck.facts.environment import Environment
 from compatcheck.facts.installer import Installer
+from compatcheck.fixes.pins import name_of
 from compatcheck.fixes.shell import Place
 from compatcheck.rules.steps import CondaInstall, Install, Remove, Step, Supply
 
@@ -22,10 +23,6 @@ _ARCHIVE = re.compile(r"\.(whl|zip|tar|tgz|tbz|txz|tlz|gz|bz2|xz|lz|lzma|zst|con
 def is_plain(requirement: str) -> bool:
     """A name and a range: no option, path or URL."""
     return bool(split_requirement(requirement)) and not _ARCHIVE.search(requirement)
-
-
-def name_of(requirement: str) -> str:
-    return (split_requirement(requirement) or (requirement,))[0]
 
 
 def named_in(step: Step) -> tuple[str, ...]:

@@ -1,0 +1,105 @@
+"""The published wheels that a machine could install, and how far each is from its Paddle."""
+
+from __future__ import annotations
+
+from typing import Iterable, NamedTuple
+
+from compatcheck.base import versions
+from compatcheck.facts.environment import Environment, Paddle
+from compatcheck.facts.knowledge import UNKNOWN
+from compatcheck.matrix.entries import Device, Wheel
+from compatcheck.situation.situating import Situation
+
+
+class Candidate(NamedTuple):
+    wheel: Wheel
+    release: str
+
+    @property
+    def requirement(self) -> str:
+        return f"{self.wheel.distribution}=={self.release}{self.wheel.suffix}"
+
+    @property
+    def paddle(self) -> Paddle:
+        wheel = self.wheel
+        stated = wheel.gpu_archs and not wheel.is_assumed("gpu_archs")
+        return Paddle(
+            distributions={wheel.distribution: self.release + wheel.suffix},
+            version=self.release,
+            device=wheel.device,
+            cuda=wheel.cuda,
+            cudnn=wheel.cudnn,
+            gpu_archs=wheel.gpu_archs if stated else UNKNOWN,
+            pip_cuda=wheel.pip_cuda if wheel.device == "gpu" else UNKNOWN,
+        )
+
+
+def candidates(situation: Situation, device: Device, wheels: Iterable[Wheel]) -> list[Candidate]:
+    """The released wheels that pip would install here, newest first."""
+    environment = situation.environment
+    system, python = environment.os.system, environment.python
+    if python.bits == 32:
+        return []
+    machine = environment.os.machine or ("arm64" if system == "Darwin" else "x86_64")
+    found = [
+        Candidate(wheel, release)
+        for wheel in wheels
+        if wheel.offered and (wheel.device, wheel.machine) == (device, machine)
+        # With the system unknown, only a command that is the same everywhere can be given.
+        if wheel.system == (system or "Linux")
+        and (system or "/linux/" not in "".join(wheel.install))
+        if any(versions.agree(python.version, one) for one in wheel.python)
+        for release in wheel.releases
+        if not versions.is_develop(release)
+    ]
+    return sorted(
+        found,
+        key=lambda one: (versions.numbers(one.release), _cuda_preference(one.wheel, environment)),
+        reverse=True,
+    )
+
+
+def _cuda_preference(wheel: Wheel, environment: Environment) -> tuple[int, ...]:
+    """The newest CUDA that the driver fully supports; failing that, the oldest."""
+    cuda = versions.major_minor(wheel.cuda)
+    if cuda <= versions.major_minor(environment.driver and environment.driver.cuda):
+        return (1, *cuda)
+    return (0, *(-number for number in cuda))
+
+
+def is_installed(situation: Situation, candidate: Candidate) -> bool:
+    same_release = versions.agree(situation.paddle.version, candidate.release)
+    return same_release and candidate.wheel in situation.builds.likely
+
+
+def nearest_first(situation: Situation, device: Device, wheels: Iterable[Wheel]) -> list[Candidate]:
+    found, release = candidates(situation, device, wheels), situation.paddle.version
+    if found and release and _is_after_catalogue(situation):
+        # Such a release is taken to be published as the last known one was.
+        last = [one for one in found if one.release == found[0].release]
+        found = [*(one._replace(release=release) for one in last), *found]
+    return sorted(found, key=lambda one: _distance(situation, one))
+
+
+def _is_after_catalogue(situation: Situation) -> bool:
+    release, matrix = versions.parse(situation.paddle.version), situation.matrix
+    if not release or str(release) != release.base_version:  # a nightly is on no stable index
+        return False
+    if any(wheel.offered for wheel in matrix.wheels_of(str(release))):
+        return False
+    offered = (one for wheel in matrix.wheels if wheel.offered for one in wheel.releases)
+    return release.release > max(map(versions.numbers, offered))
+
+
+def _distance(situation: Situation, candidate: Candidate) -> tuple[object, ...]:
+    """The same release first, then the nearest newer, then the nearest older."""
+    paddle, release = situation.paddle, versions.numbers(candidate.release)
+    downwards = tuple(-number for number in release)
+    other_cuda = not (paddle.cuda and versions.agree(paddle.cuda, candidate.wheel.cuda))
+    if not any(versions.numbers(paddle.version)):
+        return 0, downwards, other_cuda
+    if versions.agree(paddle.version, candidate.release):
+        return 0, downwards, not is_installed(situation, candidate), other_cuda
+    if release > versions.numbers(paddle.version):
+        return 1, release[:2], downwards, other_cuda  # of a series, its last patch
+    return 2, downwards, other_cuda

@@ -1,0 +1,94 @@
+"""What a fix says about its steps, and about what stands in their way."""
+
+from __future__ import annotations
+
+import re
+from typing import Sequence
+
+from compatcheck.base.text import Text, sentences
+from compatcheck.fixes.pins import LAST
+from compatcheck.fixes.wheels import Candidate
+from compatcheck.rules.base import Raised, listed
+
+NO_WHEEL = Text(
+    "No published wheel avoids this here; `compatcheck recommend` says what to change.",
+    "没有已发布的安装包能在本机避开该问题；`compatcheck recommend` 会说明需要改动什么。",
+)
+NO_COMMAND = Text(
+    "No command is given, as a name or a path here is redacted or cannot be quoted safely.",
+    "由于名称或路径已脱敏或无法安全地写入命令，此处不给出命令。",
+)
+
+
+def wheel_name(candidate: Candidate) -> Text:
+    wheel = candidate.wheel
+    name = f"{wheel.distribution} {candidate.release}"
+    if wheel.cuda:
+        return Text(f"{name} for CUDA {wheel.cuda}", f"{name}（CUDA {wheel.cuda}）")
+    return Text(name, name)
+
+
+def system_needs(candidate: Candidate) -> Text | None:
+    wheel = candidate.wheel
+    needs = Text(
+        f"It takes CUDA {wheel.cuda} and cuDNN {wheel.cudnn} from the system.",
+        f"它需要系统提供 CUDA {wheel.cuda} 和 cuDNN {wheel.cudnn}。",
+    )
+    return needs if wheel.cuda and not wheel.pip_cuda else None
+
+
+def installs_wheel(candidate: Candidate) -> Text:
+    name = wheel_name(candidate)
+    swap = Text(f"These commands install {name.en}.", f"以下命令会安装 {name.zh}。")
+    return sentences([swap, system_needs(candidate)])
+
+
+def moves_suite(pin: str) -> Text:
+    release = pin.replace("==", " ")
+    return Text(
+        f"The smallest change here is to install {release}.",
+        f"这里改动最小的办法是安装 {release}。",
+    )
+
+
+def also_avoids(followers: Sequence[Raised]) -> Text | None:
+    ids = listed(f"[{one.rule.id}]" for one in followers)
+    text = Text(
+        f"The commands also avoid {ids}, which would come next.",
+        f"这些命令同时避免了随后会出现的 {ids}。",
+    )
+    return text if followers else None
+
+
+def same_as(first: Raised) -> Text:
+    return Text(
+        f"The commands of [{first.rule.id}] fix this too.",
+        f"[{first.rule.id}] 的命令同样能解决该问题。",
+    )
+
+
+def needs_older_python(pins: Sequence[str]) -> Text | None:
+    text = Text(
+        f"{listed(pins)} has no wheel for this Python, so that takes an older Python.",
+        f"{listed(pins)} 没有适用于当前 Python 的安装包，需要改用较旧的 Python。",
+    )
+    return text if pins else None
+
+
+def blocked_by(blocker: Raised) -> Text:
+    lead = Text(
+        f"No command is given, because the change would lead to [{blocker.rule.id}]:",
+        f"此处不给出命令，因为这一改动会导致 [{blocker.rule.id}]：",
+    )
+    en, zh = sentences([lead, blocker.problem.message, blocker.problem.advice])
+    return Text(*(re.sub(rf"\b{LAST}\b", "x", one) for one in (en, zh)))
+
+
+def paddle_is_in(folder: str) -> Text:
+    return Text(
+        f"Paddle is installed in another environment: {folder}. If your job runs there, activate "
+        "it or give it to `compatcheck --python`. To install Paddle here too, see "
+        "`compatcheck recommend`.",
+        f"Paddle 安装在另一个环境中：{folder}。如果任务在那里运行，请激活该环境，或把它传给 "
+        "`compatcheck --python`。若要在当前环境也安装 Paddle，请运行 `compatcheck recommend`。",
+    )
