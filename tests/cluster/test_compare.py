@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import gpu, gpu_machine
+from tests.support import changed, gpu, gpu_machine
 
 
 @pytest.fixture
@@ -80,3 +80,30 @@ def test_many_different_nodes_fit_one_screen(command, cluster, language):
         for number in range(60)
     }
     assert len(command("compare", cluster(**odd), "--lang", language).out.splitlines()) <= 24
+
+
+@pytest.mark.parametrize(
+    ("key", "one", "other", "severity"),
+    [
+        ("libraries.nccl", {"version": "2.18.1"}, {"version": "2.21.5"}, "error"),
+        ("libraries.cudnn", {"version": "8.9.6"}, {"version": "8.9.7"}, "warning"),
+        ("variables.NCCL_P2P_DISABLE", "1", None, "warning"),
+        ("packages.pillow", "10.0.0", "10.1.0", "info"),
+    ],
+)
+def test_how_much_a_difference_matters(command, saved, key, one, other, severity):
+    reports = (
+        saved(changed(gpu_machine(), {key: value}), f"{name}.json")
+        for name, value in (("a", one), ("b", other))
+    )
+    outcome = command("compare", *reports, "--format", "json")
+    (difference,) = outcome.json["differences"]
+    assert (difference["key"].startswith(key), difference["severity"]) == (True, severity)
+    assert outcome.code == (severity == "error")
+
+
+def test_files_of_one_name_in_folders_of_one_name_stay_apart(command, saved):
+    old = saved(gpu_machine(), "monday/out/node.json")
+    new = saved(gpu_machine(driver__version="570.86.10"), "friday/out/node.json")
+    nodes = command("compare", old, new, old, "--format", "json").json["nodes"]
+    assert [(one["name"][:6], one["group"]) for one in nodes] == [("monday", 1), ("friday", 2)]

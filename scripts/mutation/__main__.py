@@ -1,0 +1,130 @@
+"""Change the code in small ways, and list the changes that no test notices.
+
+    python -m scripts.mutation [SOURCE...] [--tests PATH...] [--part 1/2]
+
+Needs Linux and Python 3.9. The tests are collected once. Each mutant gets a fork, which runs only
+the tests that reach its line, the quickest first. mutmut works alike, but leaves out decorated
+functions, and every rule is one.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import pickle
+import resource
+import signal
+import sys
+import tempfile
+import time
+from importlib import import_module
+from pathlib import Path
+from typing import Callable
+
+import coverage
+import pytest
+from _pytest.runner import runtestprotocol
+
+from scripts.mutation.mutants import apply, live_functions, mutants_of
+
+_SOURCES = ["compatcheck/rules", "compatcheck/fixes", "compatcheck/logs", "compatcheck/cluster"]
+_TESTS = [f"tests/{one}" for one in ("rules", "fixes", "logs", "cluster", "matrix", "situation")]
+
+
+def _in_fork(work: Callable[[], bool]) -> bool:
+    child = os.fork()
+    if not child:
+        try:
+            os._exit(0 if work() else 1)
+        finally:
+            os._exit(1)
+    return os.waitpid(child, 0)[1] == 0
+
+
+class Mutation:
+    def __init__(self, paths: list[Path], part: int, parts: int, seconds: float) -> None:
+        self.paths, self.seconds = paths, seconds
+        self.mutants = [one for path in paths for one in mutants_of(path)][part - 1 :: parts]
+        names = (".".join(path.relative_to(Path.cwd()).with_suffix("").parts) for path in paths)
+        self.modules = list(map(import_module, names))
+        self.survivors: list[str] = []
+
+    def passes(self, item: pytest.Item) -> bool:
+        for module in self.modules:  # a cached result would hide the code
+            for value in vars(module).values():
+                if hasattr(value, "cache_clear") and value.__module__ == module.__name__:
+                    value.cache_clear()
+        return not any(report.failed for report in runtestprotocol(item, log=False))
+
+    def measure(self, items: list[pytest.Item], file: Path) -> bool:
+        """Save, for each line, the passing tests that reach it, and each test's time."""
+        tracer = coverage.Coverage(data_file=None, include=list(map(str, self.paths)))
+        tracer.start()
+        times = {}
+        for number, item in enumerate(items):
+            tracer.switch_context(str(number))
+            started = time.process_time()
+            if self.passes(item):
+                times[number] = time.process_time() - started
+        tracer.stop()
+        reached = {path: tracer.get_data().contexts_by_lineno(str(path)) for path in self.paths}
+        file.write_bytes(pickle.dumps((reached, times)))
+        return True
+
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        with tempfile.TemporaryDirectory() as folder:
+            _in_fork(lambda: self.measure(session.items, Path(folder, "reached")))
+            reached, times = pickle.loads(Path(folder, "reached").read_bytes())
+        print(f"{len(times)} of {len(session.items)} tests pass and are used", flush=True)
+        functions = {path: live_functions(path) for path in self.paths}
+        for mutant in self.mutants:
+            numbers = {int(one) for one in reached[mutant.path].get(mutant.line, ()) if one}
+            tests = [session.items[one] for one in sorted(numbers & set(times), key=times.get)]
+            if _in_fork(lambda: self.survives(mutant, functions, tests)):  # noqa: B023
+                place = f"{mutant.path.relative_to(Path.cwd())}:{mutant.line}"
+                self.survivors.append(place)
+                note = "" if tests else " (not reached)"
+                print(f"{place}{note}: {mutant.description}", flush=True)
+        return True
+
+    def survives(self, mutant, functions, tests: list[pytest.Item]) -> bool:
+        apply(mutant, functions[mutant.path])
+        # An endless loop is noticed too.
+        resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
+        signal.setitimer(signal.ITIMER_PROF, self.seconds + 30)
+        # Giving up early counts as survival, so the score errs on the low side.
+        give_up = time.process_time() + self.seconds
+        return all(self.passes(one) for one in _spread(tests) if time.process_time() < give_up)
+
+
+def _spread(tests: list[pytest.Item]) -> list[pytest.Item]:
+    """A few cases of each test function before more of any."""
+    seen: dict[str, int] = {}
+    turns = []
+    for test in tests:
+        name = test.nodeid.partition("[")[0]
+        seen[name] = seen.get(name, 0) + 1
+        turns.append(seen[name] // 8)
+    return [test for _, test in sorted(zip(turns, tests), key=lambda pair: pair[0])]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sources", nargs="*", default=_SOURCES)
+    parser.add_argument("--tests", nargs="+", default=_TESTS)
+    parser.add_argument("--part", default="1/1", help="every n-th mutant, from the k-th: k/n")
+    parser.add_argument("--seconds", type=float, default=6, help="of tests for one mutant")
+    arguments = parser.parse_args()
+    roots = [Path(one).absolute() for one in arguments.sources]
+    paths = [path for one in roots for path in (sorted(one.rglob("[!_]*.py")) or [one])]
+    mutation = Mutation(paths, *map(int, arguments.part.split("/")), arguments.seconds)
+    options = ["-q", "-s", "--tb=no", "--no-summary", "-p", "no:cacheprovider", "-p", "no:xdist"]
+    if pytest.main([*options, *arguments.tests], plugins=[mutation]):
+        return 2
+    total, left = len(mutation.mutants), len(mutation.survivors)
+    print(f"{total - left} of {total} mutants are noticed")
+    return int(left > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

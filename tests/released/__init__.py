@@ -1,0 +1,1 @@
+"""What earlier releases wrote and read. These files are never edited."""
