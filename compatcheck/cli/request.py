@@ -47,8 +47,6 @@ def _saved_machine(request: Request, intent: Intent) -> tuple[Environment, Inten
         tuple(dict.fromkeys((*own.ignore, *intent.ignore))),
         intent.workload_version if intent.workload else saved.workload_version,
     )
-    if arguments.no_redact:
-        return saved.environment, intent
     return live.redactor().environment(saved.environment), intent
 
 

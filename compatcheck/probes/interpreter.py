@@ -16,9 +16,9 @@ _IN_FOLDER = ("bin/python", "bin/python3", "Scripts/python.exe", "python.exe", "
 _NAMES = {"amd64": "x86_64", "i386": "x86", "i686": "x86"}
 
 
-def running_job() -> Interpreter:
+def running_job(path: list[str] | None = None) -> Interpreter:
     """This process, with the path that its own `import paddle` would search."""
-    return _interpreter(describe.describe([one for one in sys.path if isinstance(one, str)]))
+    return _interpreter(describe.describe(sys.path if path is None else path))
 
 
 def for_command(host: Host, python: str | None) -> Interpreter:

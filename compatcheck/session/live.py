@@ -7,14 +7,14 @@ from typing import Callable
 from compatcheck.facts.environment import Environment
 from compatcheck.matrix.loading import Matrix
 from compatcheck.probes.host import Host, Interpreter
-from compatcheck.probes.system import read_identity
 from compatcheck.render.redaction import Redactor
+from compatcheck.session import privacy
 from compatcheck.situation.intent import Intent
 
 
 def redactor() -> Redactor:
     """For logs and saved reports, which may come from another machine."""
-    return Redactor(read_identity(Host.here()), live=False)
+    return privacy.redactor(live=False)
 
 
 def observe(
@@ -37,6 +37,4 @@ def observe(
 
         trials = try_job(host, interpreter, environment, deep, matrix, script, progress)
         environment = environment._replace(trials=trials)
-    return (
-        Redactor(read_identity(host), live=True).environment(environment) if redact else environment
-    )
+    return privacy.redactor(host=host).environment(environment) if redact else environment
