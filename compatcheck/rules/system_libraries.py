@@ -55,7 +55,8 @@ def _missing_names(situation: Situation) -> tuple[list[str], Severity]:
     distribution = distribution_of(environment.os, situation.matrix)
     for name in distribution.lacks if distribution else ():
         linked = [name in wheel.links for wheel in situation.builds.likely]
-        if linked and all(linked) and name not in environment.libraries:
+        entry = _entry_for(situation, name)
+        if linked and all(linked) and (entry.id if entry else name) not in environment.libraries:
             return [name], "warning"
     raise MissingFact("paddle.core.missing_libraries")
 

@@ -3,13 +3,15 @@
     python -m scripts.mutation [SOURCE...] [--tests PATH...] [--part 1/2]
 
 Needs Linux and Python 3.9. The tests are collected once. Each mutant gets a fork, which runs only
-the tests that reach its line, the quickest first. mutmut works alike, but leaves out decorated
-functions, and every rule is one.
+the tests that reach its line, those that noticed another mutant first. mutmut works alike, but
+leaves out decorated functions, and every rule is one.
 """
 
 from __future__ import annotations
 
 import argparse
+import gc
+import multiprocessing
 import os
 import pickle
 import resource
@@ -17,6 +19,8 @@ import signal
 import sys
 import tempfile
 import time
+from collections import Counter
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Callable
@@ -41,6 +45,10 @@ def _in_fork(work: Callable[[], bool]) -> bool:
     return os.waitpid(child, 0)[1] == 0
 
 
+def _passes(item: pytest.Item) -> bool:
+    return not any(report.failed for report in runtestprotocol(item, log=False))
+
+
 class Mutation:
     def __init__(self, paths: list[Path], part: int, parts: int, seconds: float) -> None:
         self.paths, self.seconds = paths, seconds
@@ -49,12 +57,12 @@ class Mutation:
         self.modules = list(map(import_module, names))
         self.survivors: list[str] = []
 
-    def passes(self, item: pytest.Item) -> bool:
-        for module in self.modules:  # a cached result would hide the code
+    def forget(self) -> None:
+        """A cached result would hide the code."""
+        for module in self.modules:
             for value in vars(module).values():
                 if hasattr(value, "cache_clear") and value.__module__ == module.__name__:
                     value.cache_clear()
-        return not any(report.failed for report in runtestprotocol(item, log=False))
 
     def measure(self, items: list[pytest.Item], file: Path) -> bool:
         """Save, for each line, the passing tests that reach it, and each test's time."""
@@ -63,8 +71,9 @@ class Mutation:
         times = {}
         for number, item in enumerate(items):
             tracer.switch_context(str(number))
+            self.forget()
             started = time.process_time()
-            if self.passes(item):
+            if _passes(item):
                 times[number] = time.process_time() - started
         tracer.stop()
         reached = {path: tracer.get_data().contexts_by_lineno(str(path)) for path in self.paths}
@@ -77,35 +86,44 @@ class Mutation:
             reached, times = pickle.loads(Path(folder, "reached").read_bytes())
         print(f"{len(times)} of {len(session.items)} tests pass and are used", flush=True)
         functions = {path: live_functions(path) for path in self.paths}
+        gc.freeze()  # or each fork's collector would copy all of the memory
+        noticed = multiprocessing.RawArray("i", len(session.items))  # counted across forks
         for mutant in self.mutants:
             numbers = {int(one) for one in reached[mutant.path].get(mutant.line, ()) if one}
-            tests = [session.items[one] for one in sorted(numbers & set(times), key=times.get)]
-            if _in_fork(lambda: self.survives(mutant, functions, tests)):  # noqa: B023
+            tests = _spread(session.items, sorted(numbers & set(times), key=times.get))
+            tests.sort(key=lambda number: not noticed[number])
+            survives = partial(self.survives, mutant, functions, session.items, tests, noticed)
+            if _in_fork(survives):
                 place = f"{mutant.path.relative_to(Path.cwd())}:{mutant.line}"
                 self.survivors.append(place)
                 note = "" if tests else " (not reached)"
                 print(f"{place}{note}: {mutant.description}", flush=True)
         return True
 
-    def survives(self, mutant, functions, tests: list[pytest.Item]) -> bool:
+    def survives(self, mutant, functions, items, tests: list[int], noticed) -> bool:
         apply(mutant, functions[mutant.path])
+        self.forget()
         # An endless loop is noticed too.
         resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
         signal.setitimer(signal.ITIMER_PROF, self.seconds + 30)
         # Giving up early counts as survival, so the score errs on the low side.
         give_up = time.process_time() + self.seconds
-        return all(self.passes(one) for one in _spread(tests) if time.process_time() < give_up)
+        for number in tests:
+            if time.process_time() < give_up and not _passes(items[number]):
+                noticed[number] += 1
+                return False
+        return True
 
 
-def _spread(tests: list[pytest.Item]) -> list[pytest.Item]:
+def _spread(items: list[pytest.Item], numbers: list[int]) -> list[int]:
     """A few cases of each test function before more of any."""
-    seen: dict[str, int] = {}
-    turns = []
-    for test in tests:
-        name = test.nodeid.partition("[")[0]
-        seen[name] = seen.get(name, 0) + 1
-        turns.append(seen[name] // 8)
-    return [test for _, test in sorted(zip(turns, tests), key=lambda pair: pair[0])]
+    seen: Counter[str] = Counter()
+    turns = {}
+    for number in numbers:
+        name = items[number].nodeid.partition("[")[0]
+        seen[name] += 1
+        turns[number] = seen[name] // 8
+    return sorted(numbers, key=turns.get)
 
 
 def main() -> int:
@@ -113,7 +131,7 @@ def main() -> int:
     parser.add_argument("sources", nargs="*", default=_SOURCES)
     parser.add_argument("--tests", nargs="+", default=_TESTS)
     parser.add_argument("--part", default="1/1", help="every n-th mutant, from the k-th: k/n")
-    parser.add_argument("--seconds", type=float, default=6, help="of tests for one mutant")
+    parser.add_argument("--seconds", type=float, default=3, help="of tests for one mutant")
     arguments = parser.parse_args()
     roots = [Path(one).absolute() for one in arguments.sources]
     paths = [path for one in roots for path in (sorted(one.rglob("[!_]*.py")) or [one])]

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.support import changed, gpu, gpu_machine
@@ -107,3 +109,54 @@ def test_files_of_one_name_in_folders_of_one_name_stay_apart(command, saved):
     new = saved(gpu_machine(driver__version="570.86.10"), "friday/out/node.json")
     nodes = command("compare", old, new, old, "--format", "json").json["nodes"]
     assert [(one["name"][:6], one["group"]) for one in nodes] == [("monday", 1), ("friday", 2)]
+
+
+def groups_by_key(outcome):
+    return {
+        one["key"]: [group["value"] for group in one["groups"]]
+        for one in outcome.json["differences"]
+    }
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "differences"),
+    [
+        ({"variables__FLAGS_selected_gpus": "0"}, {"variables__FLAGS_selected_gpus": "1"}, {}),
+        ({"variables__FLAGS_dir": "/home/li/a"}, {}, {"variables.FLAGS_dir": ["~/a", None]}),
+        ({"paddle__commit": "abc"}, {"paddle__commit": "def"}, {}),
+        (
+            {"paddle__version": "0.0.0", "paddle__commit": "abc"},
+            {"paddle__version": "0.0.0", "paddle__commit": "def"},
+            {"paddle.commit": ["abc", "def"]},
+        ),
+        ({"libraries__cublas": None}, {}, {"libraries.cublas.version": [None, "11.11.3"]}),
+        ({"gpus": [gpu("8.6"), gpu("8.6", failure="lost")]}, {}, {}),
+        (
+            {"gpus": [gpu("8.0")]},
+            {},
+            {"gpus.name": ["Card 8.0", "Card 8.6"], "gpus.capability": ["8.0", "8.6"]},
+        ),
+        (
+            {"memory__total_mib": 15800},
+            {"memory__total_mib": 33000},
+            {"memory.total_mib": [16384, 32768]},
+        ),
+    ],
+)
+def test_what_is_compared(command, saved, one, other, differences):
+    reports = saved(gpu_machine(**one), "a.json"), saved(gpu_machine(**other), "b.json")
+    assert groups_by_key(command("compare", *reports, "--format", "json")) == differences
+
+
+def test_only_reports_in_a_folder_are_read(command, cluster):
+    folder = cluster()
+    for name in (".node9.json", "notes.txt", "all.json"):
+        (folder / name).write_text("no report")
+    command("compare", folder, "--output", folder / "all.json")
+    assert len(json.loads((folder / "all.json").read_text())["nodes"]) == 5
+
+
+def test_an_unreadable_first_report_does_not_stop_the_rest(command, cluster):
+    folder = cluster()
+    (folder / "a.json").write_text("{")
+    assert len(command("compare", folder, "--format", "json").json["nodes"]) == 6

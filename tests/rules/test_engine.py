@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from compatcheck.matrix.loading import Matrix
+from compatcheck.rules.base import known_version, public_sources
 from tests.logs import explained, ids
 from tests.support import LINUX, WINDOWS, faults, finding, report_on
 
@@ -103,3 +104,41 @@ def test_protobuf_has_one_cure(os, version):
 def test_pyarrow_26_refuses_numpy_1(pyarrow, numpy, fires):
     machine = {"packages": {"pyarrow": pyarrow, "numpy": numpy, "paddlenlp": "3.0.0b4"}}
     assert faults(machine).get("pyarrow-needs-numpy-2") == ("error" if fires else None)
+
+
+def test_a_case_has_its_own_words_and_cure_or_the_entrys():
+    own = {"message": {"en": "Own.", "zh": "自"}, "fix": {"en": "Do.", "zh": "做"}}
+    fault = entry("a", "error", cure={"set": {"ENTRY": "1"}})
+    fault["cases"].insert(0, {**own, "severity": "error", "when": {"packages.ours": "<1"}})
+    fault["cases"][0]["cure"] = {"set": {"CASE": "1"}}
+    matrix = Matrix([(Path("site.toml"), {"fault": [fault]})])
+    told = [
+        (one.message, one.fix.text, *one.fix.commands)
+        for version in ("0.5.0", "1.5.0")
+        for one in report_on({"packages": {"ours": version}}, matrix=matrix).findings
+    ]
+    assert told == [("Own.", "Do.", "export CASE=1"), ("Ours.", "Ours.", "export ENTRY=1")]
+
+
+@pytest.mark.parametrize(("other", "fires"), [({"other": "1.0.0"}, False), ({}, True)])
+def test_an_exception_counts_only_if_it_is_known_to_hold(other, fires):
+    fault = entry("a", "error", unless=[{"packages.other": "present"}])
+    assert bool(found(fault, machine={"packages": {"ours": "1.2.3", **other}})) is fires
+
+
+@pytest.mark.parametrize(("devices", "shown"), [(["gpu", "gpu"], False), (["gpu", "cpu"], True)])
+def test_a_fault_waits_for_a_driver_only_if_all_its_cases_need_one(devices, shown):
+    cases = [{"severity": "warning", "when": {"device": [one]}} for one in devices]
+    machine = {"os": LINUX, "paddle": {"version": "3.2.2", "device": "gpu"}, "driver": None}
+    assert (
+        ("a", "warning") in found({**entry("a", "info"), "cases": cases}, machine=machine)
+    ) is shown
+
+
+def test_links_stand_for_all_sources_where_there_are_any():
+    assert public_sources(["wheel:a.whl", "https://a", "https://a"]) == ("https://a",)
+    assert public_sources(["wheel:a.whl"]) == ("wheel:a.whl",)
+
+
+def test_a_version_of_one_number_is_its_first_minor():
+    assert (known_version("12", "x"), known_version("12.2", "x")) == ((12, 0), (12, 2))
