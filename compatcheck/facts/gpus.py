@@ -5,13 +5,6 @@ from typing import NamedTuple, Tuple
 from compatcheck.facts.knowledge import UNKNOWN, Fact
 
 
-class Driver(NamedTuple):
-    version: Fact[str] = UNKNOWN
-    cuda: Fact[str] = UNKNOWN
-    error: Fact[str] = UNKNOWN  # NVML's message
-    failure: Fact[str] = UNKNOWN  # not-loaded, mismatch, no-permission, hang, crash, other
-
-
 class Gpu(NamedTuple):
     name: Fact[str] = UNKNOWN
     capability: Fact[str] = UNKNOWN
@@ -34,6 +27,18 @@ class Library(NamedTuple):
     found_via: Fact[str] = UNKNOWN  # FLAGS_cudnn_dir, LD_LIBRARY_PATH, PATH, pip, system, ...
     shadows: Tuple[ShadowedCopy, ...] = ()
     missing_parts: Tuple[str, ...] = ()  # files that it loads later and will not find
+    missing_symbols: Tuple[str, ...] = ()  # that the library which links it needs from it
+
+
+class Driver(NamedTuple):
+    version: Fact[str] = UNKNOWN
+    cuda: Fact[str] = UNKNOWN
+    error: Fact[str] = UNKNOWN  # NVML's message
+    # not-loaded, mismatch, no-permission, crash, other; slow (answers were still coming),
+    # hang (silent while starting, so hung or slow), stuck (silent about a GPU that had started)
+    failure: Fact[str] = UNKNOWN
+    cuda_init: Fact[int] = UNKNOWN  # what cuInit returned; 0 if CUDA works
+    cuda_library: Fact[Library] = UNKNOWN  # the libcuda that gave that answer
 
 
 class StrayLibrary(NamedTuple):

@@ -21,7 +21,7 @@ _MACHINES = {
 _PT_LOAD, _PT_DYNAMIC, _PT_INTERP = 1, 2, 3
 _DT_NEEDED, _DT_STRTAB, _DT_SONAME, _DT_RPATH, _DT_RUNPATH = 1, 5, 14, 15, 29
 _STB_GLOBAL = 1
-_MOST_ENTRIES = 1024  # of a table that has dozens in a sound file
+_MOST_ENTRIES = 1024  # of a table that has dozens in a normal file
 
 
 class _Layout(NamedTuple):

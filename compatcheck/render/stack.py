@@ -7,6 +7,7 @@ from collections import Counter
 from compatcheck.base import versions
 from compatcheck.base.text import Language, Text
 from compatcheck.facts import visibility
+from compatcheck.facts.accelerators import AcceleratorState
 from compatcheck.facts.environment import Environment, Paddle
 from compatcheck.facts.gpus import Driver, Gpu, Library
 from compatcheck.facts.knowledge import UNKNOWN
@@ -52,6 +53,7 @@ class _Rows:
             os.machine,
             os.glibc and f"glibc {os.glibc}",
             os.wsl and "WSL",
+            os.jetson and _joined("Jetson", os.l4t and f"L4T {os.l4t}"),
             container,
         )
 
@@ -122,6 +124,17 @@ class _Rows:
             [self.or_state(None if gpus == () else gpus, "; ".join(kinds)), *selection]
         )
 
+    def accelerators(self) -> list[tuple[str, str]]:
+        def text(state: AcceleratorState) -> str:
+            cards = state.cards
+            return _joined(
+                isinstance(cards, int) and self.say(f"cards: {cards}", f"{cards} 块卡"),
+                state.driver and self.say(f"driver {state.driver}", f"驱动 {state.driver}"),
+                state.runtime and self.say(f"runtime {state.runtime}", f"运行时 {state.runtime}"),
+            )
+
+        return [(name.upper(), text(one)) for name, one in self.environment.accelerators.items()]
+
     def trials(self) -> str:
         trials = self.environment.trials
         passed = sum(trial.outcome == "passed" for trial in trials)
@@ -136,6 +149,7 @@ class _Rows:
 def stack_blocks(environment: Environment, suites: tuple[str, ...], language: Language) -> Page:
     rows = _Rows(environment, language)
     say, cudas = rows.say, [(name, one) for name, one in rows.cudas() if one]
+    nvidia = [(say("Driver", "驱动"), rows.driver()), ("GPU", rows.gpus())]
     table = [
         (say("System", "系统"), rows.or_state(UNKNOWN, rows.system())),
         ("CPU", rows.cpu()),
@@ -149,8 +163,8 @@ def stack_blocks(environment: Environment, suites: tuple[str, ...], language: La
         (say("Suite", "套件"), _joined(*suites)),
         ("CUDA", _joined(*(f"{name.say(language)} {one}" for name, one in cudas))),
         *((name, rows.library(key)) for key, name in _LIBRARIES.items()),
-        (say("Driver", "驱动"), rows.driver()),
-        ("GPU", rows.gpus()),
+        *(nvidia if environment.driver or not environment.accelerators else ()),
+        *rows.accelerators(),
         ("--deep", rows.trials()),
     ]
     headers = [one.say(language) for one in _HEADERS]

@@ -1,4 +1,4 @@
-"""Absent, shadowed, damaged and doubled installs, and the wrong kind of build."""
+"""Absent, shadowed, damaged and doubled installs."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from compatcheck.rules.base import (
 )
 from compatcheck.rules.platform import NO_PLATFORM, python_unsupported
 from compatcheck.rules.steps import Rename
-from compatcheck.situation.situating import Situation, has_nvidia_gpu
+from compatcheck.situation.situating import Situation
 
 _IMPORT_FACTS = ("paddle_import.path", "paddle_import.found_via", "paddle_import.shadows")
 
@@ -153,42 +153,6 @@ def _edited(files: tuple[str, ...]) -> Problem | None:
 
 
 @rule(
-    "cpu-wheel",
-    "install",
-    Text("The CPU build is installed where there is a GPU.", "有 GPU，但安装的是 CPU 版。"),
-    INSTALL_GUIDE,
-    after=(*NO_PLATFORM, paddle_damaged.id),
-    breaks="gpu",
-)
-def cpu_wheel(situation: Situation) -> Problem | None:
-    paddle = situation.paddle
-    if situation.environment.paddle is None or known(paddle.device, "paddle.device") != "cpu":
-        return None
-    facts = ("paddle.device", "paddle.distributions", "device", "gpus.name")
-    if situation.device == "gpu":
-        message = Text(
-            "The GPU is wanted, but `import paddle` gets the CPU build, which cannot use it.",
-            "需要使用 GPU，但 `import paddle` 导入的是 CPU 版，它无法使用 GPU。",
-        )
-        return Problem("error", message, None, facts, cure=ANOTHER_WHEEL, cause="which-wheel")
-    if not has_nvidia_gpu(situation.environment):
-        return None
-    return Problem(
-        "info",
-        Text(
-            "This machine has an NVIDIA GPU, but the CPU build of Paddle will not use it.",
-            "本机有 NVIDIA GPU，但 CPU 版 Paddle 不会使用它。",
-        ),
-        Text(
-            "To use it, see `compatcheck recommend --device gpu`.",
-            "如需使用，请运行 `compatcheck recommend --device gpu`。",
-        ),
-        facts,
-        cause="which-wheel",
-    )
-
-
-@rule(
     "paddle-doubled",
     "install",
     Text("Several Paddle wheels are installed over each other.", "同时安装了多个 Paddle 安装包。"),
@@ -219,61 +183,4 @@ def paddle_doubled(situation: Situation) -> Problem | None:
     )
 
 
-@rule(
-    "other-accelerator",
-    "install",
-    Text("Paddle is an XPU, NPU or ROCm build.", "Paddle 是 XPU、NPU 或 ROCm 版本。"),
-    INSTALL_GUIDE,
-)
-def other_accelerator(situation: Situation) -> Problem | None:
-    device = situation.paddle.device
-    if not device or device in ("cpu", "gpu"):
-        return None
-    return Problem(
-        "info",
-        Text(
-            f"This Paddle is built for {device.upper()}. Its device and drivers are not checked.",
-            f"该 Paddle 是为 {device.upper()} 构建的，其设备和驱动不在检查范围内。",
-        ),
-        Text("Follow the hardware maker's guide for those.", "这部分请参照硬件厂商的文档。"),
-        ("paddle.device",),
-    )
-
-
-@rule(
-    "release-newer-than-matrix",
-    "install",
-    Text("Paddle is newer than the matrix.", "Paddle 比兼容性矩阵更新。"),
-    INSTALL_GUIDE,
-)
-def release_newer_than_matrix(situation: Situation) -> Problem | None:
-    version, matrix = situation.paddle.version, situation.matrix
-    if not version or not versions.parse(version) or matrix.wheels_of(version):
-        return None
-    releases = (release for wheel in matrix.wheels for release in wheel.releases)
-    newest = max(releases, key=versions.numbers)
-    if versions.numbers(version) <= versions.numbers(newest):
-        return None
-    return Problem(
-        "info",
-        Text(
-            f"Paddle {version} is newer than the matrix, which ends at {newest}, so faults of "
-            "its own are not known.",
-            f"Paddle {version} 比兼容性矩阵（截至 {newest}）更新，它特有的问题尚未收录。",
-        ),
-        Text("`compatcheck --deep` tries it for real.", "可用 `compatcheck --deep` 实际运行检验。"),
-        ("paddle.version",),
-    )
-
-
-RULES = (
-    paddle_shadowed,
-    paddle_missing,
-    paddle_damaged,
-    cpu_wheel,
-    paddle_doubled,
-    other_accelerator,
-    release_newer_than_matrix,
-)
-# With any of these errors, there is no GPU build to judge.
-NO_GPU_BUILD = (*NO_PLATFORM, paddle_damaged.id, cpu_wheel.id)
+RULES = (paddle_shadowed, paddle_missing, paddle_damaged, paddle_doubled)

@@ -1,4 +1,4 @@
-"""The interpreter, the system and the processor against Paddle's wheels."""
+"""The interpreter and the system against Paddle's wheels."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ from compatcheck.rules.base import (
     listed,
     rule,
 )
+from compatcheck.rules.vendors import from_vendor
 from compatcheck.situation.situating import Situation
 
 _SMALL_MACHINES = ("x86", "i386", "i686", "armv7l")
@@ -81,12 +82,19 @@ def platform_unsupported(situation: Situation) -> Problem | None:
     # A Paddle that is installed came from somewhere, such as a vendor or a source build.
     if environment.paddle and not (mac_gpu or lacks_gpu_build):
         return None
-    if _published(situation):
+    if situation.accelerator or _published(situation):
         return None
     where = " ".join(str(one) for one in (os.system, os.machine) if one)
     facts = ("os.system", "os.machine", "device")
     certain = mac_gpu or lacks_gpu_build or os.machine in _SMALL_MACHINES
     severity = "error" if certain else _without_paddle(situation)
+    if os.jetson and situation.device == "gpu":
+        message = Text(
+            "Paddle's usual wheels cannot use a Jetson's GPU.",
+            "Paddle 的常规安装包无法使用 Jetson 的 GPU。",
+        )
+        advice, steps, _ = from_vendor(situation)
+        return Problem(severity, message, advice, (*facts, "os.l4t"), steps=steps)
     if _published(situation._replace(device="cpu")):
         return Problem(
             severity,
@@ -142,7 +150,48 @@ def musl_libc(situation: Situation) -> Problem | None:
     )
 
 
-NO_PLATFORM = (python_32_bit.id, platform_unsupported.id, musl_libc.id)
+def under_rosetta(situation: Situation) -> bool:
+    """CPUID then gives the name VirtualApple."""
+    os, model = situation.environment.os, situation.environment.cpu.model
+    return (os.system, os.machine) == ("Darwin", "x86_64") and "Apple" in (model or "")
+
+
+ARM_PYTHON = Text(
+    "Install an arm64 Python, and make a new environment with it. Current releases of Paddle "
+    "have only arm64 wheels for macOS.",
+    "请安装 arm64 版 Python，并用它新建环境。Paddle 的新版本在 macOS 上只提供 arm64 安装包。",
+)
+
+
+@rule(
+    "intel-python-on-apple-silicon",
+    "cpu",
+    Text("An Intel Python runs on Apple silicon.", "在 Apple 芯片上运行的是 Intel 版 Python。"),
+    "https://developer.apple.com/documentation/apple-silicon/about-the-rosetta-translation-environment",
+)
+def intel_python_on_apple_silicon(situation: Situation) -> Problem | None:
+    if not under_rosetta(situation):
+        return None
+    return Problem(
+        "error" if situation.environment.paddle is None else "info",
+        Text(
+            "This is an Intel Python on Apple silicon. It runs under Rosetta, and gets only "
+            "Paddle's old Intel wheels.",
+            "这是运行在 Apple 芯片上的 Intel 版 Python。它通过 Rosetta 转译，"
+            "只能安装 Paddle 较旧的 Intel 安装包。",
+        ),
+        ARM_PYTHON,
+        ("os.machine", "cpu.model"),
+        cause="rosetta",
+    )
+
+
+NO_PLATFORM = (
+    python_32_bit.id,
+    platform_unsupported.id,
+    musl_libc.id,
+    intel_python_on_apple_silicon.id,
+)
 
 
 @rule(
@@ -270,60 +319,12 @@ def glibc_too_old(situation: Situation) -> Problem | None:
     )
 
 
-@rule(
-    "cpu-lacks-instructions",
-    "cpu",
-    Text("The CPU lacks AVX or AVX2, which the wheel uses.", "CPU 缺少安装包所需的 AVX 或 AVX2。"),
-    "https://github.com/PaddlePaddle/docs/blob/fb0c30e0f/docs/install/Tables.md",
-    after=(*NO_PLATFORM, wrong_architecture.id),
-    breaks="import",
-)
-def cpu_lacks_instructions(situation: Situation) -> Problem | None:
-    environment, builds = situation.environment, situation.builds
-    cpu, needs_avx = environment.cpu, situation.paddle.core.needs_avx
-    if environment.os.machine not in ("x86_64", UNKNOWN) or environment.paddle is None:
-        return None
-    if needs_avx is False or cpu.avx2 is True:
-        return None
-    if cpu.avx is not False and cpu.avx2 is not False:
-        raise MissingFact("cpu.avx2")
-    lacking = ("avx", "avx2") if cpu.avx is False else ("avx2",)
-    if cpu.avx is False and needs_avx:
-        severity: Severity | None = "error"
-    elif builds.possible:
-        severity = builds.severity("instructions", lambda wheel: wheel.instructions in lacking)
-    else:  # develop, or a release that is not named or not in the matrix: judge as a current one
-        severity = "error" if cpu.avx is False else "warning"
-    if not severity:
-        return None
-    name = lacking[0].upper()
-    return Problem(
-        severity,
-        Text(
-            f"This CPU offers no {name}, which Paddle uses as it loads: the import dies with "
-            '"Illegal instruction" or without a word.',
-            f"该 CPU 不支持 {name}，而 Paddle 加载时会用到它："
-            "导入时会报“Illegal instruction”或直接退出。",
-        ),
-        Text(
-            "In a virtual machine, pass the host's CPU through. On an ARM machine, use an ARM "
-            "Python and image rather than x86 emulation.",
-            "如果是虚拟机，请把 CPU 类型设为与宿主机一致；如果是 ARM 机器，"
-            "请使用 ARM 版 Python 和镜像，"
-            "不要模拟 x86。",
-        ),
-        ("cpu.model", "cpu.avx", "cpu.avx2", "paddle.version"),
-        cure=ANOTHER_WHEEL,
-        sources=builds.sources,
-    )
-
-
 RULES = (
     python_32_bit,
     platform_unsupported,
     musl_libc,
+    intel_python_on_apple_silicon,
     python_unsupported,
     wrong_architecture,
     glibc_too_old,
-    cpu_lacks_instructions,
 )

@@ -7,11 +7,11 @@ from typing import Callable, NamedTuple
 from compatcheck.base import versions
 from compatcheck.facts.environment import Environment, Paddle
 from compatcheck.facts.findings import Severity
-from compatcheck.matrix.entries import Device, Wheel
+from compatcheck.matrix.entries import Wheel
 from compatcheck.matrix.loading import Matrix
 from compatcheck.matrix.suffixes import suffix_of
-
-_DATA_CENTRE = {"6.0", "7.0", "8.0", "9.0", "10.0"}  # capabilities of cards for servers
+from compatcheck.situation.accelerators import installed_accelerator
+from compatcheck.situation.nvidia import nvidia_limits
 
 
 class Builds(NamedTuple):
@@ -31,7 +31,7 @@ class Builds(NamedTuple):
         return tuple(dict.fromkeys(url for wheel in self.likely for url in wheel.sources))[:3]
 
 
-def possible_builds(environment: Environment, device: Device | None, matrix: Matrix) -> Builds:
+def possible_builds(environment: Environment, device: str | None, matrix: Matrix) -> Builds:
     paddle, os = environment.paddle, environment.os
     if not paddle:
         return Builds()
@@ -42,6 +42,9 @@ def possible_builds(environment: Environment, device: Device | None, matrix: Mat
         wheels = tuple(released) if paddle.cuda else ()
     # Whoever wants the GPU has a GPU build, or has a worse fault than any that a build explains.
     built_for = paddle.device or ("gpu" if device == "gpu" else None)
+    accelerator = installed_accelerator(environment, matrix)
+    if accelerator and accelerator.plugin:
+        built_for = "cpu"
     possible = tuple(
         wheel
         for wheel in wheels
@@ -51,20 +54,23 @@ def possible_builds(environment: Environment, device: Device | None, matrix: Mat
         and versions.agree(paddle.cuda, wheel.cuda)
     )
     likely = possible
-    for hint in _hints(environment, paddle):
+    for hint in _hints(environment, paddle, matrix):
         likely = tuple(filter(hint, likely)) or likely
     return Builds(possible, likely)
 
 
-def _hints(environment: Environment, paddle: Paddle) -> list[Callable[[Wheel], bool]]:
+def _hints(
+    environment: Environment, paddle: Paddle, matrix: Matrix
+) -> list[Callable[[Wheel], bool]]:
     """Signs of one build or another, strongest first. None is proof: people drop suffixes."""
     toolkit = environment.libraries.get("toolkit")
     cuda = versions.major_minor(toolkit and toolkit.version)
     suffix = suffix_of(paddle)
     capabilities = {gpu.capability for gpu in environment.gpus or ()}
+    on_server = capabilities and capabilities & {*nvidia_limits(matrix).data_centre_capabilities}
     return [
         lambda wheel: wheel.machine != "aarch64",
-        lambda wheel: wheel.system == "Linux" or not capabilities & _DATA_CENTRE,
+        lambda wheel: wheel.system == "Linux" or not on_server,
         lambda wheel: not cuda or wheel.pip_cuda or versions.numbers(wheel.cuda)[:1] == cuda[:1],
         lambda wheel: wheel.suffix == suffix,
         # Even a wheel that brings its CUDA is mostly chosen to match the toolkit.

@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 
 from compatcheck.base import versions
-from compatcheck.facts.environment import Environment, Paddle, System
+from compatcheck.facts.environment import STORE_PYTHON, Environment, Paddle, System
 from compatcheck.facts.gpus import Gpu
 from compatcheck.facts.knowledge import UNKNOWN
 from compatcheck.matrix.entries import Distribution
 from compatcheck.matrix.loading import Matrix
 from compatcheck.matrix.suffixes import cuda_of_suffix
+from compatcheck.situation.accelerators import build_of, installed_accelerator
+from compatcheck.situation.nvidia import is_driver_number, libcuda_refusal
 
 _MACHINES = {"amd64": "x86_64", "x64": "x86_64", "x86-64": "x86_64"}
 _SYSTEMS = {"Windows": r"windows|win ?\d", "Darwin": r"darwin|mac ?os|os x", "Linux": r"linux"}
@@ -21,19 +23,53 @@ def complete(environment: Environment, matrix: Matrix) -> tuple[Environment, dic
     """The Environment with more facts, and for each new one the fact that it follows from."""
     inferred: dict[str, str] = {}
     environment = environment._replace(os=_system(environment, matrix, inferred))
+    python = environment.python
+    if python.store is UNKNOWN and _named(STORE_PYTHON, python.executable):
+        environment = environment._replace(python=python._replace(store=True))
+        inferred["python.store"] = "python.executable"
     if environment.paddle:
         environment = environment._replace(paddle=_paddle(environment.paddle, matrix, inferred))
+        environment = _with_plugin(environment, matrix, inferred)
+    if environment.os.jetson:
+        environment = _without_nvml(environment)
     if environment.gpus:
         gpus = tuple(_gpu(gpu, matrix, inferred) for gpu in environment.gpus)
         environment = environment._replace(gpus=gpus)
     driver = environment.driver
     # Jetson's driver numbers follow a scheme of their own.
-    if driver and driver.version and not driver.cuda and not environment.os.jetson:
+    if (
+        driver
+        and driver.version
+        and not environment.os.jetson
+        and _cuda_in_doubt(environment, matrix)
+    ):
         cuda = _cuda_of_driver(driver.version, matrix)
         if cuda:
             environment = environment._replace(driver=driver._replace(cuda=cuda))
             inferred["driver.cuda"] = "driver.version"
     return _with_checkout(environment, matrix, inferred), inferred
+
+
+def _cuda_in_doubt(environment: Environment, matrix: Matrix) -> bool:
+    """NVML gives the CUDA of the libcuda that loads, even of one that the driver refuses."""
+    stated = environment.driver and environment.driver.cuda
+    return not stated or libcuda_refusal(environment, matrix) is not None
+
+
+def _with_plugin(environment: Environment, matrix: Matrix, inferred: dict[str, str]) -> Environment:
+    paddle, accelerator = environment.paddle, installed_accelerator(environment, matrix)
+    if not paddle or not accelerator or paddle.device == build_of(accelerator):
+        return environment
+    inferred["paddle.device"] = "packages" if accelerator.plugin else "paddle.distributions"
+    return environment._replace(paddle=paddle._replace(device=build_of(accelerator)))
+
+
+def _without_nvml(environment: Environment) -> Environment:
+    """A Jetson always has its GPU and driver, and NVML, which would tell, is absent or partial."""
+    driver = environment.driver
+    if driver and driver.failure not in ("crash", "hang", "stuck"):
+        driver = driver._replace(error=UNKNOWN, failure=UNKNOWN)
+    return environment._replace(driver=driver or UNKNOWN, gpus=environment.gpus or UNKNOWN)
 
 
 def _named(pattern: str, name: object) -> bool:
@@ -62,6 +98,10 @@ def _system(environment: Environment, matrix: Matrix, inferred: dict[str, str]) 
     elif os.system == "Darwin" and _named(r"\bM\d\b", environment.cpu.model):
         os = os._replace(machine="arm64")
         inferred["os.machine"] = "cpu.model"
+    names = (gpu.name for gpu in environment.gpus or ())
+    if os.jetson is UNKNOWN and any(_named(r"Jetson|Tegra|\(nvgpu\)", one) for one in names):
+        os = os._replace(jetson=True)
+        inferred["os.jetson"] = "gpus.name"
     distribution = distribution_of(os, matrix) if os.glibc is UNKNOWN else None
     if distribution and (distribution.glibc or distribution.musl):
         os = os._replace(glibc=distribution.glibc)
@@ -80,7 +120,7 @@ def _paddle(paddle: Paddle, matrix: Matrix, inferred: dict[str, str]) -> Paddle:
         inferred["paddle.device"] = "paddle.cuda" if paddle.cuda else "paddle.gpu_archs"
     if not paddle.device and len(paddle.distributions) == 1:
         kind = next(iter(paddle.distributions)).partition("-")[2] or "cpu"
-        paddle = paddle._replace(device=kind)
+        paddle = paddle._replace(device="cpu" if kind == "tiny" else kind)
         inferred["paddle.device"] = "paddle.distributions"
     cuda = paddle.device == "gpu" and not paddle.cuda and cuda_of_suffix(paddle, matrix)
     if cuda:
@@ -102,8 +142,7 @@ def _gpu(gpu: Gpu, matrix: Matrix, inferred: dict[str, str]) -> Gpu:
 def _cuda_of_driver(version: str, matrix: Matrix) -> str | None:
     """A driver's branch, its first number, settles the newest CUDA that it supports."""
     branch = versions.numbers(version)[:1]
-    # Windows' Device Manager shows another number, 31.0.15.3114.
-    if not branch or not (300,) <= branch < (1000,):
+    if not is_driver_number(version):
         return None
     supported = [
         release.id

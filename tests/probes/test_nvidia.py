@@ -12,7 +12,8 @@ import pytest
 from compatcheck.facts.gpus import Driver, Gpu
 from compatcheck.facts.knowledge import UNKNOWN
 from compatcheck.probes.host import Host
-from compatcheck.probes.nvidia.nvml import Nvidia, read_nvidia
+from compatcheck.probes.nvidia import nvml
+from compatcheck.probes.nvidia.nvml import Nvidia
 from tests import standins
 from tests.standins import Card, Fault, Machine
 
@@ -25,6 +26,12 @@ STUB_WARNING = (
     "NVIDIA Display Driver. By default it's installed in /usr/lib and /usr/lib64.\n"
 )
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="about Linux's loader")
+
+
+def read_nvidia(*arguments):
+    """Without CUDA's answer, which test_cuda_start.py is about."""
+    driver, gpus = nvml.read_nvidia(*arguments)
+    return Nvidia(driver and driver._replace(cuda_init=UNKNOWN, cuda_library=UNKNOWN), gpus)
 
 
 def rtx_3090(index: int) -> Gpu:
@@ -168,7 +175,7 @@ def test_an_unanswered_call_leaves_one_fact_unknown(host_of):
     )
 
 
-@pytest.mark.parametrize(("fault", "failure"), [(Fault.HANG, "hang"), (Fault.CRASH, "crash")])
+@pytest.mark.parametrize(("fault", "failure"), [(Fault.HANG, "stuck"), (Fault.CRASH, "crash")])
 def test_facts_from_before_a_hang_or_crash_are_kept(host_of, children, fault, failure):
     machine = Machine(gpus=[Card(), Card(capability=fault), Card()])
     driver, gpus = read_nvidia(host_of(machine), HANG_DEADLINE)
@@ -218,7 +225,7 @@ def test_the_toolkits_stub_is_no_driver_and_says_nothing_of_a_real_one(host_of, 
     host = host_of(Machine(init=Fault.DRIVER_NOT_LOADED, prints=STUB_WARNING))
     assert read_nvidia(host) == Nvidia(None, ())
     touch(tmp_path, "dev/nvidiactl")
-    assert read_nvidia(host) == Nvidia(UNKNOWN, UNKNOWN)
+    assert read_nvidia(host) == Nvidia(Driver(), UNKNOWN)
 
 
 @linux_only

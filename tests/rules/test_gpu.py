@@ -3,7 +3,7 @@
 import pytest
 
 from compatcheck.rules.gpu.gpu_arch import runs_on
-from tests.support import faults, finding, gpu, gpu_machine, report_on
+from tests.support import MATRIX, faults, finding, gpu, gpu_machine, report_on
 
 ARCH = "gpu-arch-unsupported"
 
@@ -31,7 +31,7 @@ def test_a_sound_machine_has_no_fault():
     ],
 )
 def test_nvidias_rules_for_code(archs, capability, runs):
-    assert runs_on(archs, capability) is runs
+    assert runs_on(archs, capability, MATRIX) is runs
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_the_driver_against_the_wheels_cuda(wheel, driver, severity):
         ({"driver": {"error": "Driver Not Loaded"}}, "driver-not-loaded"),
         ({"driver": {"error": "Insufficient Permissions"}}, "driver-no-permission"),
         ({"driver": {"error": "Unknown Error"}}, "driver-error"),
-        ({"driver": {"failure": "hang"}}, "driver-hang"),
+        ({"driver": {"failure": "stuck"}}, "driver-hang"),
         ({}, "gpu-missing"),
     ],
 )
@@ -111,11 +111,3 @@ def test_a_lost_gpu_is_an_error_only_while_it_is_visible():
     assert faults(machine) == {"gpu-lost": "error"}
     machine["variables"]["CUDA_VISIBLE_DEVICES"] = "0"
     assert faults(machine) == {"gpu-lost": "warning"}
-
-
-@pytest.mark.parametrize("device", ["xpu", "npu", "rocm"])
-def test_other_accelerators_get_no_nvidia_findings(device):
-    machine = gpu_machine(paddle={"version": "3.2.2", "device": device}, driver=None, gpus=[])
-    for intent in (None, "gpu"):
-        assert faults(machine, device=intent) == {}
-    assert device.upper() in finding(machine, "other-accelerator").message

@@ -69,10 +69,17 @@ class Machine(NamedTuple):
     init: Fault | None = None
     listing: Fault | None = None  # of the call that counts the GPUs
     prints: str | None = None  # on standard output, as NVML starts
+    cuda_init: int | Fault | None = None  # by default 0, or 100 if NVML fails or lists no GPU
+    start_seconds: float = 0  # of nvmlInit
+    wake_seconds: float = 0  # of each GPU
 
     def variables(self, folder: str | Path, system: str = THIS_SYSTEM) -> dict[str, str]:
         """The variables under which a process finds the stand-ins in `folder` and this machine."""
+        usual = 100 if self.init or self.listing or not self.gpus else 0
         answers: dict[str, object] = {
+            "CUINIT": usual if self.cuda_init is None else self.cuda_init,
+            "START_MS": int(self.start_seconds * 1000),
+            "WAKE_MS": int(self.wake_seconds * 1000),
             "INIT": self.init or "ok",
             "VERSION": _text(self.version),
             "CUDA": _cuda_number(self.cuda),
@@ -115,14 +122,21 @@ def build(folder: str | Path, system: str = THIS_SYSTEM) -> Path:
     return Path(folder)
 
 
-def compile_library(source: str, library: Path, system: str = THIS_SYSTEM) -> None:
+def build_compat(folder: Path, version: str, cuda_init: int) -> Path:
+    """A forward-compatibility folder, laid out as NVIDIA's packages do."""
+    compile_library("cuda.c", folder / f"libcuda.so.{version}", "Linux", f"-DCUINIT={cuda_init}")
+    (folder / "libcuda.so.1").symlink_to(f"libcuda.so.{version}")
+    return folder
+
+
+def compile_library(source: str, library: Path, system: str = THIS_SYSTEM, *more: str) -> None:
     """Compile one of the C files in this folder."""
     compiler = shutil.which(_COMPILERS[system])
     if compiler is None:
         raise Unavailable(f"the stand-ins need the C compiler {_COMPILERS[system]}")
     library.parent.mkdir(parents=True, exist_ok=True)
     flags = ["-shared", "-fPIC", "-Wall", "-Werror", "-isystem", str(_header().parent)]
-    command = [compiler, *flags, "-o", str(library), str(Path(__file__).with_name(source))]
+    command = [compiler, *flags, *more, "-o", str(library), str(Path(__file__).with_name(source))]
     subprocess.run(command, check=True)
 
 

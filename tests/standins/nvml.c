@@ -11,6 +11,7 @@
 #ifdef _WIN32
 #include <windows.h>
 #define sleep(seconds) Sleep((seconds) * 1000)
+#define usleep(microseconds) Sleep((microseconds) / 1000)
 #else
 #include <unistd.h>
 #endif
@@ -25,6 +26,11 @@ static void crash(void) {
     TerminateProcess(GetCurrentProcess(), STATUS_ACCESS_VIOLATION);
 #endif
     write_to_null();
+}
+
+/* Takes as many milliseconds as the variable says. */
+static void take_time(const char *name) {
+    if (getenv(name)) usleep(1000u * (unsigned)atoi(getenv(name)));
 }
 
 /* A null device asks about the driver. A handle is the GPU's index plus one. */
@@ -73,6 +79,7 @@ nvmlReturn_t nvmlInitWithFlags(unsigned flags) {
     /* Where no test describes a machine, there is no driver. */
     if (!getenv("STANDIN_INIT")) return NVML_ERROR_LIBRARY_NOT_FOUND;
     if (getenv("STANDIN_PRINTS")) printf("%s", getenv("STANDIN_PRINTS"));
+    take_time("STANDIN_START_MS");
     ASK(NULL, "INIT");
     initialised = 1;
     return NVML_SUCCESS;
@@ -104,6 +111,7 @@ nvmlReturn_t nvmlDeviceGetCount_v2(unsigned *count) {
 
 nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t *device) {
     nvmlDevice_t handle = (nvmlDevice_t)(uintptr_t)(index + 1);
+    take_time("STANDIN_WAKE_MS");
     ASK(handle, "HANDLE");
     *device = handle;
     return NVML_SUCCESS;

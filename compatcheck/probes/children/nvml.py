@@ -1,15 +1,17 @@
-"""Asks NVML about the driver and the GPUs. A script, run by nvidia/nvml.py in a process of its own.
+"""Asks NVML about the driver and the GPUs, then CUDA whether it starts. Run by nvidia/nvml.py.
 
 It prints each fact as soon as it has it, so that a hang or a crash loses only what was yet to
 come. Its start is most of the probe's cost: it imports little, and nothing of compatcheck.
 
-Arguments: the folder of pynvml.py, and the seconds after which to give up.
+Arguments: the folder of pynvml.py, and the seconds of silence after which to give up.
 """
 
 from __future__ import annotations
 
+import ctypes
 import faulthandler
 import json
+import os
 import sys
 
 TYPE_CHECKING = False  # without importing typing
@@ -25,9 +27,12 @@ NO_GPU = 28
 DRIVER_FAILURES = {4: "no-permission", 9: "not-loaded", 18: "mismatch"}
 GPU_FAILURES = {4: "no-permission", 15: "lost"}
 GPU_IS_DOWN = (15, 16)  # lost, or in need of a reset
+CAPABILITY_ATTRIBUTES = (75, 76)  # CUdevice_attribute: major, minor
 
 
 def tell(subject: str, **facts: object) -> None:
+    # In case the parent is itself killed before it can end a hang.
+    faulthandler.dump_traceback_later(float(sys.argv[2]), exit=True)
     print(f"\n{MARK}{json.dumps([subject, facts])}", flush=True)
 
 
@@ -53,7 +58,8 @@ def ask(nvml: Any, function: str, *arguments: object) -> Any:
 def describe_gpu(nvml: Any, index: int) -> None:
     gpu = f"gpu:{index}"
     try:
-        handle = nvml.nvmlDeviceGetHandleByIndex(index)
+        handle = nvml.nvmlDeviceGetHandleByIndex(index)  # this wakes it, which may take seconds
+        tell("nvml", awake=index + 1)
         if name := ask(nvml, "nvmlDeviceGetName", handle):
             tell(gpu, name=name)
         if capability := ask(nvml, "nvmlDeviceGetCudaComputeCapability", handle):
@@ -66,9 +72,15 @@ def describe_gpu(nvml: Any, index: int) -> None:
             tell(gpu, mig=bool(mig_modes[0]))
     except nvml.NVMLError as error:
         tell_failure(gpu, error, GPU_FAILURES)
+    tell("nvml", described=index + 1)
 
 
-def describe_driver(nvml: Any) -> None:
+def cuda_text(number: int) -> str:
+    return f"{number // 1000}.{number % 1000 // 10}"
+
+
+def describe_driver(nvml: Any) -> bool:
+    """Returns whether NVML could count the GPUs."""
     try:
         nvml.nvmlInit()
         if version := ask(nvml, "nvmlSystemGetDriverVersion"):
@@ -76,7 +88,7 @@ def describe_driver(nvml: Any) -> None:
         # Only _v2 asks libcuda, and so sees a forward-compatibility package.
         cuda = ask(nvml, "nvmlSystemGetCudaDriverVersion_v2")
         if cuda := cuda or ask(nvml, "nvmlSystemGetCudaDriverVersion"):
-            tell("driver", cuda=f"{cuda // 1000}.{cuda % 1000 // 10}")
+            tell("driver", cuda=cuda_text(cuda))
         count = nvml.nvmlDeviceGetCount()
     except nvml.NVMLError as error:
         if error.value in NO_LIBRARY:
@@ -85,10 +97,57 @@ def describe_driver(nvml: Any) -> None:
             tell("nvml", count=0)
         else:
             tell_failure("driver", error, DRIVER_FAILURES)
-        return
+        return bool(error.value == NO_GPU)
     tell("nvml", count=count)
     for index in range(count):
         describe_gpu(nvml, index)
+    return True
+
+
+def load_cuda() -> Any:
+    """The library that the CUDA runtime would open; None if there is none."""
+    try:
+        if sys.platform == "win32":
+            windows = os.environ.get("WINDIR", "C:/Windows")
+            return ctypes.CDLL(os.path.join(windows, "System32", "nvcuda.dll"))
+        cuda = ctypes.CDLL("libcuda.so.1")
+        found = (ctypes.c_char_p * 4)()  # a Dl_info, which starts with the file's name
+        if ctypes.CDLL(None).dladdr(cuda.cuInit, found):
+            path = os.path.abspath(os.fsdecode(found[0] or b""))
+            tell("libcuda", path=path, file=os.path.basename(os.path.realpath(path)))
+        return cuda
+    except (OSError, AttributeError):
+        return None
+
+
+def describe_cuda(counted: bool) -> None:
+    """NVML answers even where CUDA cannot start. The GPUs are awake by now, so this is quick."""
+    cuda = load_cuda()
+    if cuda is None:
+        return
+    result = cuda.cuInit(0)
+    tell("driver", cuda_init=result)
+    if result != 0 or counted:
+        return
+    number = ctypes.c_int()
+    if cuda.cuDriverGetVersion(ctypes.byref(number)) == 0:
+        tell("driver", cuda=cuda_text(number.value))
+    # Under that variable, CUDA's list is not that of all the GPUs.
+    if "CUDA_VISIBLE_DEVICES" not in os.environ and not cuda.cuDeviceGetCount(ctypes.byref(number)):
+        for index in range(number.value):
+            describe_cuda_device(cuda, index)
+        tell("nvml", count=number.value)
+
+
+def describe_cuda_device(cuda: Any, index: int) -> None:
+    device, name = ctypes.c_int(), ctypes.create_string_buffer(256)
+    if cuda.cuDeviceGet(ctypes.byref(device), index) != 0:
+        return
+    if cuda.cuDeviceGetName(name, len(name), device) == 0:
+        tell(f"gpu:{index}", name=name.value.decode(errors="replace"))
+    parts = {attribute: ctypes.c_int() for attribute in CAPABILITY_ATTRIBUTES}
+    if not any(cuda.cuDeviceGetAttribute(ctypes.byref(parts[one]), one, device) for one in parts):
+        tell(f"gpu:{index}", capability=".".join(str(part.value) for part in parts.values()))
 
 
 def import_pynvml(folder: str) -> Any:
@@ -110,18 +169,18 @@ def silence_crashes() -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
-def main(pynvml_folder: str, lifetime: str) -> None:
-    # In case the parent is itself killed before it can end a hang.
-    faulthandler.dump_traceback_later(float(lifetime), exit=True)
+def main(pynvml_folder: str) -> None:
     silence_crashes()
     nvml = import_pynvml(pynvml_folder)
     tell("nvml", started=True)
     try:
-        describe_driver(nvml)
+        counted = describe_driver(nvml)
+        tell("nvml", listed=True)
+        describe_cuda(counted)
     except OSError as error:  # how ctypes reports an access violation on Windows
         tell("driver", error=str(error), failure="crash")
     tell("nvml", finished=True)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(sys.argv[1])

@@ -13,6 +13,7 @@ from compatcheck.base import versions
 from compatcheck.facts.environment import Paddle
 from compatcheck.facts.gpus import Library, ShadowedCopy, StrayLibrary
 from compatcheck.facts.knowledge import UNKNOWN, Fact
+from compatcheck.formats.elf import Elf
 from compatcheck.matrix.loader_entries import LoaderEntry
 from compatcheck.matrix.loading import Matrix
 from compatcheck.probes.host import Host, Interpreter
@@ -24,7 +25,7 @@ from compatcheck.probes.loader.search import Place, Search
 from compatcheck.probes.loader.strays import stray_folders
 from compatcheck.probes.loader.toolkit import find_toolkit
 from compatcheck.probes.loader.windows_search import WindowsSearch, import_uses_path
-from compatcheck.probes.paddle.native_files import UNREADABLE, matching
+from compatcheck.probes.paddle.native_files import UNREADABLE, matching, reading
 
 _LIBGL = "libGL.so.1"
 
@@ -43,6 +44,10 @@ def find_libraries(
             entries.setdefault(entry.key, entry)
     for key, entry in sorted(entries.items(), key=lambda item: bool(item[1].wanted_by)):
         names = survey.loader.names(entry)
+        if entry.wanted_by and host.system == "Linux":
+            linked = survey.linked_from(libraries.get(entry.wanted_by), entry, names)
+            libraries.update({key: linked} if linked else {})
+            continue
         if entry.wanted_by:
             asked = survey.linked_by(libraries.get(entry.wanted_by), entries.get(entry.wanted_by))
             names = [name for name in names if name.lower() in asked]
@@ -107,6 +112,22 @@ class _Survey:
             version = ask_cudnn(self._host, self._interpreter, path) or version
         shadows = (ShadowedCopy(_tidy(one), read_version(one, entry)) for one, _ in hidden)
         return Library(version, _tidy(path), via, tuple(shadows), missing)
+
+    def linked_from(
+        self, caller: Library | None, entry: LoaderEntry, names: Sequence[str]
+    ) -> Library | None:
+        """The copy that a Linux library gets by its own search, and what it misses in it."""
+        if not (caller and caller.path and names):
+            return None
+        path = self._search.find_for(Path(caller.path), names[0])
+        if path is None:
+            return None
+        missing: tuple[str, ...] = ()
+        with contextlib.suppress(*UNREADABLE), reading(Path(caller.path)) as importer:
+            wanted = Elf(importer).imports_of_version(names[0])
+            with reading(path) as exporter:
+                missing = tuple(one for one in wanted if not Elf(exporter).defines(one))
+        return Library(read_version(path, entry), _tidy(path), missing_symbols=missing)
 
     def linked_by(self, library: Library | None, entry: LoaderEntry | None) -> set[str]:
         """The names, in lower case, that a library and its parts link."""

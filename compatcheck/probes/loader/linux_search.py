@@ -19,7 +19,7 @@ from compatcheck.probes.paddle.native_files import UNREADABLE, kernel_libraries,
 
 
 def system_folders(host: Host, interpreter: Interpreter) -> list[Path]:
-    """Those that are built into the loaders of Debian, Red Hat and their kin."""
+    """Those that are built into the loaders of Debian, Red Hat and related systems."""
     names = (f"lib/{interpreter.machine}-linux-gnu", "lib64", "lib")
     return [host.root / top / name for name in names for top in ("", "usr")]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from pathlib import Path
 from typing import Sequence
 
@@ -11,7 +12,7 @@ from compatcheck.facts.environment import Paddle
 from compatcheck.formats.pe import Pe
 from compatcheck.probes.host import Host, Interpreter
 from compatcheck.probes.loader.search import Place, first_file
-from compatcheck.probes.paddle.native_files import UNREADABLE, matching, reading
+from compatcheck.probes.paddle.native_files import UNREADABLE, matching, reading, text_of
 
 _API_SETS = ("api-ms-", "ext-ms-")  # names that Windows resolves without a file
 
@@ -44,6 +45,12 @@ class WindowsSearch:
         bundled = Place(package / "libs", "paddle")  # the import puts it first on PATH
         # Such a build loads all DLLs of these packages on import, and a loaded DLL always wins.
         pip = pip_folders(package.parent) if paddle.pip_cuda else []
+        # Only an import that names the folder of CUDA 13's packages registers it.
+        deeper = [one for one in pip if one.name != "bin"]
+        if deeper and not re.search(
+            "cu13|[\"']bin[\"'],\\s*[\"']x86_64", text_of(package / "__init__.py")
+        ):
+            pip = [one for one in pip if one not in deeper]
         preloaded = [Place(folder, "pip") for folder in pip]
         self._standard = [
             *preloaded,

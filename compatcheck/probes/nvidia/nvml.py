@@ -1,18 +1,24 @@
-"""The NVIDIA driver and its GPUs, as NVML reports them to a child process."""
+"""The NVIDIA driver and its GPUs, as NVML and CUDA report them to a child process."""
 
 from __future__ import annotations
 
 import json
 import os
+import re
 import sys
 from collections import defaultdict
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Mapping, NamedTuple
 
-from compatcheck.facts.gpus import Driver, Gpu
+from compatcheck.facts.gpus import Driver, Gpu, Library
 from compatcheck.facts.knowledge import UNKNOWN, Fact
 from compatcheck.probes.children import nvml as nvml_child
-from compatcheck.probes.host import DEADLINE_SECONDS, Finished, Host, describe_exit
+from compatcheck.probes.host import DEADLINE_SECONDS, Host, describe_exit
+from compatcheck.probes.nvidia.listening import Heard, listen
+
+# For a check that must not hold up a job. A driver that is awake answers well within it.
+BRIEF_WAIT = 3.0
 
 # The toolkit's stubs/libnvidia-ml.so prints this and then claims that the driver is not loaded.
 _STUB_WARNING = "You should always run with libnvidia-ml.so that is installed with your"
@@ -35,27 +41,34 @@ class Nvidia(NamedTuple):
 NO_DRIVER = Nvidia(None, ())
 
 
-def read_nvidia(host: Host, deadline: float = DEADLINE_SECONDS) -> Nvidia:
-    """All GPUs, in NVML's order. A fault of the driver is a fact; one of ours is a RuntimeError."""
-    if host.system == "Darwin":
+def read_nvidia(
+    host: Host, patience: float = DEADLINE_SECONDS, wait: float | None = None
+) -> Nvidia:
+    """All GPUs, in NVML's order. A fault of the driver is a fact; one of ours is a RuntimeError.
+
+    It gives up after `patience` seconds without an answer, or after `wait` seconds in all.
+    """
+    if host.system == "Darwin" or not (_may_have_nvml(host) or _cuda_may_work(host)):
         return NO_DRIVER
-    if not _may_have_nvml(host):
-        return _without_nvml(host)
 
     # -I -S: neither the working folder nor site-packages is on its path, and it starts sooner.
     script = [sys.executable, "-I", "-S", "-B", nvml_child.__file__]
-    child = host.run([*script, _pynvml_folder(), str(deadline + 2)], deadline=deadline)
-    told = _facts_by_subject(child.stdout)
+    heard = listen(host, [*script, _pynvml_folder(), str(patience + 2)], patience, wait)
+    told = _facts_by_subject(heard.output)
     nvml = told["nvml"]
-    if "started" not in nvml or "Traceback (most recent call last)" in child.stderr:
-        last_words = child.stderr.strip().rpartition("\n")[2]
+    if "started" not in nvml or "Traceback (most recent call last)" in heard.errors:
+        last_words = heard.errors.strip().rpartition("\n")[2]
         raise RuntimeError(f"NVML could not be asked: {last_words or 'Python did not start'}")
-    if "missing" in nvml or _STUB_WARNING in " ".join(child.stdout.split()):
-        return _without_nvml(host)
 
-    driver = Driver(**told["driver"])
-    if "finished" not in nvml:
-        driver = _cut_short(driver, child, deadline)
+    driver = Driver(**told["driver"], cuda_library=_cuda_library(told["libcuda"]))
+    if "missing" in nvml or _STUB_WARNING in " ".join(heard.output.split()):
+        if driver.cuda_init != 0 and not _cuda_may_work(host):
+            return NO_DRIVER
+        if driver.cuda_init is UNKNOWN:
+            return Nvidia(UNKNOWN, UNKNOWN)
+        driver = driver._replace(error=UNKNOWN, failure=UNKNOWN)
+    if "finished" not in nvml and not driver.failure:
+        driver = _cut_short(driver, nvml, heard)
     if "count" not in nvml:
         return Nvidia(driver, UNKNOWN)
     return Nvidia(driver, tuple(Gpu(**told[f"gpu:{index}"]) for index in range(nvml["count"])))
@@ -70,10 +83,26 @@ def _facts_by_subject(output: str) -> dict[str, dict[str, Any]]:
     return told
 
 
-def _cut_short(driver: Driver, child: Finished, deadline: float) -> Driver:
-    if child.returncode is None:
-        return driver._replace(failure="hang", error=f"no answer in {deadline:g} s")
-    return driver._replace(failure="crash", error=describe_exit(child.returncode))
+def _cuda_library(told: Mapping[str, str]) -> Fact[Library]:
+    if not told:
+        return UNKNOWN
+    # The real file is named after its driver, but for libcuda.so.1.1 of WSL and Jetson.
+    version = re.search(r"\.so\.(\d{3,}(?:\.\d+)+)$", told["file"])
+    return Library(version.group(1) if version else UNKNOWN, told["path"])
+
+
+def _cut_short(driver: Driver, progress: Mapping[str, Any], heard: Heard) -> Driver:
+    if heard.returncode is not None:
+        # A parent that ignores SIGCHLD is told 0, however the child ended.
+        ending = describe_exit(heard.returncode) if heard.returncode else "ended during a call"
+        return driver._replace(failure="crash", error=ending)
+    awake, described = progress.get("awake", 0), progress.get("described", 0)
+    if not heard.fell_silent and "listed" in progress:
+        return driver  # only CUDA's answer is missing
+    if not heard.fell_silent and (awake or described):
+        return driver._replace(failure="slow", error=f"not finished in {heard.seconds:g} s")
+    failure = "stuck" if awake > described else "hang"
+    return driver._replace(failure=failure, error=f"no answer in {heard.seconds:g} s")
 
 
 def _pynvml_folder() -> str:
@@ -81,6 +110,9 @@ def _pynvml_folder() -> str:
     for folder in map(Path, sys.path):
         if os.path.isfile(folder / "pynvml.py") and any(folder.glob("nvidia_ml_py*-info")):
             return str(folder.absolute())
+    spec = find_spec("pynvml")  # as in a zipapp
+    if spec and spec.origin:
+        return os.path.dirname(spec.origin)
     raise RuntimeError("NVML could not be asked: nvidia-ml-py is not installed")
 
 
@@ -94,15 +126,11 @@ def _may_have_nvml(host: Host) -> bool:
     return _has_kernel_driver(host) or _may_load(host, "libnvidia-ml.so.1")
 
 
-def _without_nvml(host: Host) -> Nvidia:
+def _cuda_may_work(host: Host) -> bool:
     """CUDA can work without NVML: on a Jetson, or in a container that was given only `compute`."""
     if host.system == "Windows":
-        cuda_may_work = os.path.exists(_system32(host) / "nvcuda.dll")
-    else:
-        cuda_may_work = _is_jetson(host) or (
-            _has_kernel_driver(host) and _may_load(host, "libcuda.so.1")
-        )
-    return Nvidia(UNKNOWN, UNKNOWN) if cuda_may_work else NO_DRIVER
+        return os.path.exists(_system32(host) / "nvcuda.dll")
+    return _is_jetson(host) or (_has_kernel_driver(host) and _may_load(host, "libcuda.so.1"))
 
 
 def _system32(host: Host) -> Path:

@@ -1,4 +1,4 @@
-"""cuDNN, cuBLAS and their kin, where Paddle's loader would not find them."""
+"""cuDNN, cuBLAS and related libraries, where Paddle's loader would not find them."""
 
 from __future__ import annotations
 
@@ -11,9 +11,11 @@ from compatcheck.facts.findings import Severity
 from compatcheck.facts.gpus import Library, StrayLibrary
 from compatcheck.facts.knowledge import UNKNOWN
 from compatcheck.rules.base import ANOTHER_WHEEL, Problem, known, listed, rule
+from compatcheck.rules.gpu.cpu_build import NO_GPU_BUILD
 from compatcheck.rules.gpu.devices import NO_GPU
-from compatcheck.rules.install import NO_GPU_BUILD
+from compatcheck.rules.gpu.packages import brings_cuda, requirement_for
 from compatcheck.rules.supply import KEEP_SETTING, reach, supply
+from compatcheck.situation.nvidia import nvidia_limits
 from compatcheck.situation.situating import Situation
 
 LOADER = (
@@ -72,14 +74,16 @@ def cuda_runtime_missing(situation: Situation) -> Problem | None:
         "因此即使只用 CPU，`import paddle` 也会失败。",
     )
     facts = ("paddle.cuda", "libraries.cudart", "paddle.core.missing_libraries")
-    keys = [name for name in files if name in environment.stray_libraries] or ["cudart"]
-    if keys[0] in environment.stray_libraries or paddle.pip_cuda:
+    keys = files or ["cudart"]
+    if brings_cuda(situation) or all(key in environment.stray_libraries for key in keys):
         advice, steps = supply(situation, keys)
         return Problem("error", message, advice, facts, steps=steps)
+    packages = listed(filter(None, (requirement_for(situation, key) for key in keys)))
     advice = Text(
-        "To keep this wheel, install the toolkit of its CUDA and put its libraries on the "
-        "loader's path.",
-        "若要保留当前安装包，请安装与其 CUDA 版本一致的工具包，并把库目录加入加载路径。",
+        f"To keep this wheel, install the toolkit of its CUDA{packages and f' or {packages}'}, and "
+        "put its libraries on the loader's path.",
+        f"若要保留当前安装包，请安装与其 CUDA 版本一致的工具包{packages and f'或 {packages}'}，"
+        "并把库目录加入加载路径。",
     )
     return Problem("error", message, advice, facts, cure=ANOTHER_WHEEL)
 
@@ -88,7 +92,7 @@ def is_cuda_library(file_name: str) -> bool:
     name = file_name.lower()
     stem = name[len("lib") :] if name.startswith("lib") else name
     return stem.startswith(
-        ("cudart", "cudnn", "cublas", "cufft", "curand", "cus", "nccl", "nvj", "nvrtc")
+        ("cudart", "cudnn", "cublas", "cufft", "curand", "cus", "cupti", "nccl", "nvj", "nvrtc")
     )
 
 
@@ -177,15 +181,17 @@ def zlibwapi_missing(situation: Situation) -> Problem | None:
     if not situation.wants_nvidia or environment.os.system in ("Linux", "Darwin"):
         return None
     cudnn = environment.libraries.get("cudnn") or Library()
-    needed = versions.fit(cudnn.version or "", ">=8.3,<9")
+    limits = nvidia_limits(situation.matrix)
+    needed = versions.fit(cudnn.version or "", limits.zlibwapi_needed_by)
     if needed is versions.Fit.NO or not _is_missing(situation, "zlibwapi"):
         return None
     effect = Text(
-        "cuDNN 8.3 and later needs it and does not ship it, so the first convolution fails.",
-        "cuDNN 8.3 及以上版本需要它但不自带，因此第一次卷积就会失败。",
+        "This cuDNN needs it and does not ship it, so the first convolution fails.",
+        "该版本的 cuDNN 需要它但不自带，因此第一次卷积就会失败。",
     )
-    # Whether late 8.9 releases still load it is not documented.
-    late = versions.numbers(cudnn.version) >= (8, 9) and not cudnn.path
+    # Where there is a path, the DLL's own imports have told.
+    in_doubt = versions.fit(cudnn.version or "", limits.zlibwapi_in_doubt) is versions.Fit.YES
+    late = in_doubt and not cudnn.path
     problem = _missing(situation, ["zlibwapi"], "warning" if late else "error", effect)
     if "zlibwapi" in environment.stray_libraries:
         return problem

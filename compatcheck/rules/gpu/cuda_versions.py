@@ -6,7 +6,6 @@ from compatcheck.base import versions
 from compatcheck.base.text import Text, sentences
 from compatcheck.facts.findings import Severity
 from compatcheck.facts.gpus import Library, StrayLibrary
-from compatcheck.facts.knowledge import UNKNOWN
 from compatcheck.matrix.entries import Cure
 from compatcheck.rules.base import PADDLE_ISSUES, MissingFact, Problem, known_version, rule
 from compatcheck.rules.gpu.cuda_libraries import (
@@ -15,16 +14,12 @@ from compatcheck.rules.gpu.cuda_libraries import (
     cuda_library_missing,
     cuda_runtime_missing,
 )
+from compatcheck.rules.gpu.packages import brings_cuda
 from compatcheck.rules.supply import KEEP_SETTING, reach, supply
+from compatcheck.situation.nvidia import nvidia_limits
 from compatcheck.situation.situating import Situation
 
 _CUDNN = "https://docs.nvidia.com/deeplearning/cudnn/latest/developer/forward-compatibility.html"
-
-
-def _brings_cuda(situation: Situation) -> bool:
-    if situation.paddle.pip_cuda is not UNKNOWN:
-        return bool(situation.paddle.pip_cuda)
-    return any(wheel.pip_cuda for wheel in situation.builds.likely)
 
 
 def _built_cudnn(situation: Situation) -> str:
@@ -59,9 +54,10 @@ def cudnn_version(situation: Situation) -> Problem | None:
         return None
     severity: Severity
     if found[0] == built[0]:
-        # Two minor versions behind is known to work, and the wheel's own pins cause wider gaps.
-        severity = "info" if built[1] - found[1] <= 2 or _brings_cuda(situation) else "warning"
-    elif _brings_cuda(situation) and not cudnn.path:
+        # A small gap is known to work, and the wheel's own pins cause wider ones.
+        small = built[1] - found[1] <= nvidia_limits(situation.matrix).cudnn_minors_behind
+        severity = "info" if small or brings_cuda(situation) else "warning"
+    elif brings_cuda(situation) and not cudnn.path:
         return None  # such a wheel opens its own cuDNN by number, not the one that is described
     else:
         # Only on Linux, where the name has no number, does a newer major load, and often work.
@@ -105,7 +101,7 @@ def _prefer(situation: Situation, problem: Problem, found: Library, path: str) -
 )
 def toolkit_differs(situation: Situation) -> Problem | None:
     environment, paddle = situation.environment, situation.paddle
-    if not situation.wants_nvidia or environment.paddle is None or _brings_cuda(situation):
+    if not situation.wants_nvidia or environment.paddle is None or brings_cuda(situation):
         return None
     toolkit = environment.libraries.get("toolkit", Library())
     if toolkit is None:
@@ -122,8 +118,8 @@ def toolkit_differs(situation: Situation) -> Problem | None:
         "warning" if doubtful else "info",
         Text(
             f"The CUDA toolkit is {toolkit.version}, and the wheel was built with {paddle.cuda}. "
-            "Paddle takes cuBLAS and its kin from the toolkit, and compiles custom operators "
-            "with it.",
+            "Paddle takes cuBLAS and related libraries from the toolkit, and compiles custom "
+            "operators with it.",
             f"CUDA 工具包是 {toolkit.version}，而安装包是用 {paddle.cuda} 构建的。"
             "Paddle 会从工具包加载 cuBLAS 等库，并用它编译自定义算子。",
         ),

@@ -8,7 +8,7 @@ from compatcheck.facts.findings import Severity
 from compatcheck.facts.knowledge import UNKNOWN
 from compatcheck.matrix.entries import Cure
 from compatcheck.rules.base import MissingFact, Problem, known, listed, rule
-from compatcheck.rules.gpu.driver import FAILURES, NO_DRIVER, NVML, OR_CPU
+from compatcheck.rules.gpu.driver import FAILURES, NO_DRIVER, NVML, OR_CPU, needs_driver
 from compatcheck.situation.situating import Situation
 
 _VARIABLES = (
@@ -25,7 +25,7 @@ _VARIABLES = (
     breaks="gpu",
 )
 def gpu_missing(situation: Situation) -> Problem | None:
-    if not situation.wants_nvidia or known(situation.environment.gpus, "gpus"):
+    if not needs_driver(situation) or known(situation.environment.gpus, "gpus"):
         return None
     advice = Text(
         "See whether nvidia-smi lists the card. On a cluster, ask the scheduler for a GPU.",

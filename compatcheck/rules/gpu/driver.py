@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from compatcheck.base.text import Text, sentences
+from compatcheck.facts.findings import Severity
 from compatcheck.facts.gpus import Driver
 from compatcheck.facts.knowledge import UNKNOWN
 from compatcheck.matrix.entries import Cure
@@ -12,10 +13,8 @@ from compatcheck.rules.base import ANOTHER_WHEEL, Problem, Rule, known, rule
 from compatcheck.rules.platform import NO_PLATFORM
 from compatcheck.situation.situating import Situation
 
-NVML = (
-    "https://nvidia.github.io/cuda-python/pr-preview/pr-2015/cuda-bindings/latest/module/"
-    "generated/cuda.bindings.nvml.Return.html"
-)
+NVML = "https://docs.nvidia.com/deploy/nvml-api/group__nvmlDeviceEnums.html"
+_PERSISTENCE = "https://docs.nvidia.com/deploy/driver-persistence/overview.html"
 _CONTAINERS = (
     "https://docs.nvidia.com/datacenter/cloud-native/container-toolkit/1.10.0/user-guide.html"
 )
@@ -29,6 +28,7 @@ class _Failure(NamedTuple):
     sign: str  # in NVML's message, for a report that has only that
     message: Text
     advice: Text
+    severity: Severity = "error"
 
 
 FAILURES = {
@@ -69,12 +69,32 @@ FAILURES = {
     "hang": _Failure(
         "driver-hang",
         "no answer",
-        Text("The NVIDIA driver did not answer in time.", "NVIDIA 驱动未在规定时间内响应。"),
         Text(
-            "If nvidia-smi hangs too, reboot. If it is only slow, turn on persistence mode "
-            "(nvidia-smi -pm 1).",
-            "如果 nvidia-smi 也卡住，请重启；如果只是很慢，请开启持久模式（nvidia-smi -pm 1）。",
+            "The NVIDIA driver did not answer in time. It may be hung, or only slow to wake its "
+            "GPUs, so it is not known whether they work.",
+            "NVIDIA 驱动未在规定时间内响应。它可能已卡死，也可能只是唤醒 GPU 较慢，"
+            "因此无法确定 GPU 是否可用。",
         ),
+        Text(
+            "Run nvidia-smi. If it hangs too, reboot. If it is only slow, start "
+            "nvidia-persistenced, which keeps the GPUs awake.",
+            "请运行 nvidia-smi。如果它也卡住，请重启；如果只是很慢，"
+            "请启动 nvidia-persistenced，让 GPU 保持唤醒。",
+        ),
+        "warning",
+    ),
+    "slow": _Failure(
+        "driver-slow",
+        "not finished",
+        Text(
+            "The NVIDIA driver was still waking its GPUs, so not all of them were checked.",
+            "NVIDIA 驱动仍在唤醒 GPU，因此部分 GPU 未经检查。",
+        ),
+        Text(
+            "Start nvidia-persistenced, which keeps the GPUs awake. Jobs then start sooner too.",
+            "请启动 nvidia-persistenced，让 GPU 保持唤醒，任务也会启动得更快。",
+        ),
+        "info",
     ),
     "crash": _Failure(
         "driver-crash",
@@ -95,7 +115,21 @@ FAILURES = {
 }
 
 
+_STUCK = Problem(
+    "error",
+    Text(
+        "The NVIDIA driver stopped answering about a GPU that was already awake.",
+        "NVIDIA 驱动在查询一块已唤醒的 GPU 时停止了响应。",
+    ),
+    Text("Reboot the machine.", "请重启机器。"),
+)
+
+
 def _failure_of(driver: Driver) -> str | None:
+    if driver.cuda_init == 0:
+        return None  # a job needs CUDA, not NVML
+    if driver.failure == "stuck":
+        return "hang"
     if driver.failure:
         return driver.failure if driver.failure in FAILURES else "other"
     if not driver.error:
@@ -104,14 +138,30 @@ def _failure_of(driver: Driver) -> str | None:
     return next(kind for kind, failure in FAILURES.items() if failure.sign in said)
 
 
+def needs_driver(situation: Situation) -> bool:
+    """Even with the CPU build: it is no use to replace that while there is no GPU."""
+    return situation.device == "gpu" and not situation.accelerator
+
+
+def driver_works(situation: Situation) -> bool:
+    """As far as is known."""
+    environment = situation.environment
+    failure = _failure_of(environment.driver or Driver())
+    broken = failure and FAILURES[failure].severity == "error"
+    return not (broken or environment.driver is None or environment.gpus == ())
+
+
 def _failure_rule(kind: str, failure: _Failure) -> Rule:
     def check(situation: Situation) -> Problem | None:
-        driver = situation.wants_nvidia and known(situation.environment.driver, "driver")
+        driver = needs_driver(situation) and known(situation.environment.driver, "driver")
         if not driver or _failure_of(driver) != kind:
             return None
-        return Problem("error", failure.message, failure.advice, ("driver.error", "driver.version"))
+        usual = Problem(failure.severity, failure.message, failure.advice)
+        problem = _STUCK if driver.failure == "stuck" else usual
+        return problem._replace(facts=("driver.error", "driver.version"))
 
-    return Rule(failure.id, "driver", failure.message, (NVML,), check, NO_PLATFORM, "gpu")
+    source = NVML if failure.severity == "error" else _PERSISTENCE
+    return Rule(failure.id, "driver", failure.message, (source,), check, NO_PLATFORM, "gpu")
 
 
 _FAILURE_RULES = tuple(_failure_rule(*item) for item in FAILURES.items())
@@ -119,16 +169,20 @@ _BROKEN = (*NO_PLATFORM, *(one.id for one in _FAILURE_RULES))
 
 
 def _lacks_driver_library(situation: Situation) -> bool:
-    missing = situation.paddle.core.missing_libraries or ()
-    return any(name in missing for name in DRIVER_LIBRARIES)
+    environment, missing = situation.environment, situation.paddle.core.missing_libraries
+    if missing is UNKNOWN:  # the core was not read, so the catalogue says what it links
+        library, wheels = environment.libraries.get("libcuda", UNKNOWN), situation.builds.likely
+        lacking = environment.driver is None and not library
+        return lacking and bool(wheels) and all(DRIVER_LIBRARIES[0] in one.links for one in wheels)
+    return any(name in (missing or ()) for name in DRIVER_LIBRARIES)
 
 
 def _driver_absent(situation: Situation) -> bool:
     """Whether the job needs a driver and has none. A wheel that links it always needs it."""
     environment = situation.environment
-    if _lacks_driver_library(situation):
+    if _lacks_driver_library(situation) and not situation.accelerator:
         return True
-    if not situation.wants_nvidia:
+    if not needs_driver(situation):
         return False
     # Where a driver is known to be there, or is Windows' own, its library is only out of reach.
     astray = (environment.driver or environment.os.wsl) and not environment.os.container
@@ -146,7 +200,7 @@ def _driver_absent(situation: Situation) -> bool:
 )
 def container_without_gpu(situation: Situation) -> Problem | None:
     environment = situation.environment
-    if not (_driver_absent(situation) or (situation.wants_nvidia and environment.gpus == ())):
+    if not (_driver_absent(situation) or (needs_driver(situation) and environment.gpus == ())):
         return None
     # A container sees its host's PCI bus; with no card there, no flag of docker's would help.
     if environment.os.nvidia_card is False or not known(environment.os.container, "os.container"):
@@ -188,7 +242,7 @@ def driver_missing(situation: Situation) -> Problem | None:
     environment = situation.environment
     facts = ("driver", "libraries.libcuda", "paddle.device", "os.nvidia_card")
     if not _driver_absent(situation):
-        if situation.wants_nvidia:
+        if needs_driver(situation):
             known(environment.driver, "driver")
         return None
     if situation.device == "cpu":

@@ -17,6 +17,7 @@ from compatcheck.rules.base import (
     rule,
 )
 from compatcheck.rules.gpu.driver import COMPATIBILITY, NO_DRIVER
+from compatcheck.situation.nvidia import nvidia_limits
 from compatcheck.situation.situating import Situation
 
 
@@ -39,8 +40,9 @@ def _cannot_run(situation: Situation, driver: Driver, cuda: object) -> bool:
     built, supported = versions.major_minor(cuda), versions.major_minor(driver.cuda)
     if built <= supported:
         return False
-    # From CUDA 11, a driver runs every minor version of its major, down to a floor.
-    if built[0] > supported[0] or built[0] < 11:
+    # Newer drivers run every minor version of their major, down to a floor.
+    since = versions.major_minor(nvidia_limits(situation.matrix).minor_compatible_from)
+    if built[0] > supported[0] or built < since:
         return True
     floor = _driver_floor(situation, cuda)
     return bool(floor and driver.version) and (

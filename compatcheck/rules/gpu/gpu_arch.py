@@ -11,6 +11,7 @@ from compatcheck.facts import visibility
 from compatcheck.facts.findings import RANK, Severity
 from compatcheck.facts.gpus import Gpu
 from compatcheck.matrix.entries import Wheel
+from compatcheck.matrix.loading import Matrix
 from compatcheck.rules.base import (
     ANOTHER_WHEEL,
     PADDLE_ISSUES,
@@ -21,21 +22,21 @@ from compatcheck.rules.base import (
     probably,
     rule,
 )
+from compatcheck.rules.gpu.cpu_build import NO_GPU_BUILD
 from compatcheck.rules.gpu.devices import NO_GPU
-from compatcheck.rules.install import NO_GPU_BUILD
+from compatcheck.situation.nvidia import nvidia_limits
 from compatcheck.situation.situating import Situation
 
 _ARCH = re.compile(r"(sm|compute)_([0-9]{1,2})([0-9])([af]?)")
-# Tegra chips run only native code that was built for exactly their capability.
-_TEGRA = ((3, 2), (5, 3), (6, 2), (7, 2), (8, 7))
 
 
-def runs_on(archs: Iterable[str], capability: tuple[int, ...]) -> bool:
+def runs_on(archs: Iterable[str], capability: tuple[int, ...], matrix: Matrix) -> bool:
     """NVIDIA's rules for native code, PTX and the `a` and `f` suffixes."""
+    is_tegra = capability in map(versions.major_minor, nvidia_limits(matrix).tegra_capabilities)
     for match in filter(None, map(_ARCH.fullmatch, archs)):
         kind, major, minor, suffix = match.groups()
         built = (int(major), int(minor))
-        if suffix == "a" or (kind == "sm" and capability in _TEGRA):
+        if suffix == "a" or (kind == "sm" and is_tegra):
             fits = built == capability
         elif suffix == "f" or kind == "sm":
             fits = built[0] == capability[0] and built <= capability
@@ -50,7 +51,7 @@ def _judge(situation: Situation, gpu: Gpu) -> Severity | None:
     paddle, builds = situation.paddle, situation.builds
     capability = versions.major_minor(gpu.capability)
     if paddle.gpu_archs:
-        return None if runs_on(paddle.gpu_archs, capability) else "error"
+        return None if runs_on(paddle.gpu_archs, capability, situation.matrix) else "error"
     if _beyond_toolkit(situation, paddle.cuda, capability):
         return "error"
     if not builds.possible or not all(wheel.gpu_archs for wheel in builds.likely):
@@ -60,7 +61,7 @@ def _judge(situation: Situation, gpu: Gpu) -> Severity | None:
 
     def fails(wheel: Wheel) -> bool:
         return _beyond_toolkit(situation, wheel.cuda, capability) or not runs_on(
-            wheel.gpu_archs, capability
+            wheel.gpu_archs, capability, situation.matrix
         )
 
     severity = builds.severity("gpu_archs", fails)
@@ -118,15 +119,17 @@ def gpu_arch_unsupported(situation: Situation) -> Problem | None:
             f"可以在 {visibility.VARIABLE} 中排除该显卡，并设置 CUDA_DEVICE_ORDER=PCI_BUS_ID "
             "使序号与 nvidia-smi 一致。",
         )
-    cards = listed(f"{gpu.name or 'GPU'} ({gpu.capability})" for gpu in failing)
+    cards = listed(gpu.name or "GPU" for gpu in failing)
+    capabilities = listed(gpu.capability for gpu in failing)
     hedge = probably(not paddle.gpu_archs and severity != "error")
     return Problem(
         severity,
         Text(
-            f"This wheel {hedge.en}has no code for the compute capability of {cards}. Jobs there "
-            "fail, or give empty or all-zero results with no error, even if run_check() passes.",
-            f"该安装包{hedge.zh}不含 {cards} 这一算力的代码。即使 run_check() 通过，"
-            "任务也会失败，或不报错地给出空结果、全零结果。",
+            f"This wheel {hedge.en}has no code for {cards} (compute capability {capabilities}). "
+            "Jobs there fail, or give empty or all-zero results with no error, even if "
+            "run_check() passes.",
+            f"该安装包{hedge.zh}不含适用于 {cards}（算力 {capabilities}）的代码。"
+            "即使 run_check() 通过，任务也会失败，或不报错地给出空结果、全零结果。",
         ),
         advice,
         ("gpus.capability", "paddle.version", "paddle.cuda", "paddle.gpu_archs"),

@@ -1,0 +1,34 @@
+"""What `recommend` says for an accelerator or a Jetson. A working Paddle stays as it is."""
+
+from __future__ import annotations
+
+from compatcheck.base.text import Text, sentences
+from compatcheck.rules import accelerators
+from compatcheck.rules.engine import judge
+from compatcheck.rules.vendors import Supplied, from_vendor
+from compatcheck.situation.situating import Situation
+
+_CURED_BY_INSTALLING = (accelerators.plugin_version_differs.id, accelerators.jetpack_differs.id)
+
+
+def vendor_recommendation(situation: Situation) -> tuple[Supplied, list[Text]]:
+    """What to install or keep, with the verdict as its advice, and the faults that it leaves."""
+    accelerator, paddle = situation.accelerator, situation.paddle
+    name = accelerator.name if accelerator else Text("Jetson's GPU", "Jetson 的 GPU")
+    faults = [one for one in judge(situation).raised if one.problem.severity != "info"]
+    fits = accelerators.served(situation) if accelerator else paddle.device == "gpu"
+    if fits and not any(one.rule.id in _CURED_BY_INSTALLING for one in faults):
+        installed = f"Paddle {paddle.version}" if paddle.version else "Paddle"
+        keep = Text(
+            f"Keep {installed} for the {name.en}, which is installed.",
+            f"保留已安装的 {installed} 即可，它适用于{name.zh}。",
+        )
+        lead = Text("Still to fix:", "仍需处理：")
+        left = [sentences([lead, one.problem.message, one.problem.advice]) for one in faults]
+        return Supplied(keep, (), paddle), left
+    supplied = from_vendor(situation)
+    own_build = Text(
+        f"The {name.en} needs its own build or plug-in of Paddle.",
+        f"{name.zh} 需要专用的 Paddle 版本或插件。",
+    )
+    return supplied._replace(advice=sentences([own_build, supplied.advice])), []
