@@ -95,7 +95,7 @@ def schemas() -> dict[str, Schema]:
         "check": _output(
             "A compatcheck report",
             status=_of(Status),
-            device={"enum": ["auto", "cpu", "gpu"]},
+            device={"type": "string"},
             device_chosen={"type": "boolean"},
             workload=maybe_text,
             suites=texts,

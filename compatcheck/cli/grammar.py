@@ -108,8 +108,12 @@ ARGUMENTS = (
         dest="source",
     ),
     _switch("--here", _READING, "Add this machine's facts.", "加入本机的信息。"),
-    _choice(
-        "--device", _ON_A_JOB, "auto|gpu|cpu", "What the job is to run on.", "任务要使用的设备。"
+    _value(
+        "--device",
+        _ON_A_JOB,
+        "auto|gpu|cpu|NAME",
+        "What the job is to run on. Names: xpu, npu, dcu, mlu, gcu, metax, iluvatar.",
+        "任务要使用的设备。NAME 可以是 xpu、npu、dcu、mlu、gcu、metax、iluvatar。",
     ),
     _value(
         "--workload",

@@ -2,11 +2,14 @@
 
 from typing import Mapping, NamedTuple, Optional, Tuple
 
+from compatcheck.facts.accelerators import AcceleratorState
 from compatcheck.facts.gpus import Driver, Gpu, Library, StrayLibrary
 from compatcheck.facts.installer import Installer
 from compatcheck.facts.job import Checkout
 from compatcheck.facts.knowledge import EMPTY, UNKNOWN, Fact
 from compatcheck.facts.trials import Trial
+
+STORE_PYTHON = r"PythonSoftwareFoundation\.Python\."  # in the path of the Microsoft Store's
 
 
 class System(NamedTuple):
@@ -19,6 +22,7 @@ class System(NamedTuple):
     jetson: Fact[bool] = UNKNOWN
     nvidia_card: Fact[bool] = UNKNOWN  # on the PCI bus, whether or not a driver serves it
     ascii_home: Fact[bool] = UNKNOWN  # redaction hides the folder's name, so this is its own fact
+    l4t: Fact[str] = UNKNOWN  # the release of Jetson Linux
 
 
 class Python(NamedTuple):
@@ -28,6 +32,7 @@ class Python(NamedTuple):
     prefix: Fact[str] = UNKNOWN
     conda: Fact[bool] = UNKNOWN
     links_zlib: Fact[bool] = UNKNOWN  # Linux: libz is loaded with the executable, ahead of Paddle
+    store: Fact[bool] = UNKNOWN  # from the Microsoft Store, or a venv of such a Python
 
 
 class Cpu(NamedTuple):
@@ -61,7 +66,7 @@ class NativeCore(NamedTuple):
 class Paddle(NamedTuple):
     distributions: Mapping[str, str] = EMPTY
     version: Fact[str] = UNKNOWN
-    device: Fact[str] = UNKNOWN  # cpu, gpu, xpu, npu, rocm
+    device: Fact[str] = UNKNOWN  # cpu, gpu, xpu, rocm, or a plug-in's: npu, mlu and so on
     cuda: Fact[str] = UNKNOWN
     cudnn: Fact[str] = UNKNOWN
     gpu_archs: Fact[Tuple[str, ...]] = UNKNOWN  # sm_86, sm_90a, compute_75
@@ -104,4 +109,6 @@ class Environment(NamedTuple):
     faulty_lines: Mapping[str, bool] = EMPTY  # by fault: whether the suite's source has its code
     compilers: Mapping[str, Optional[str]] = EMPTY
     trials: Tuple[Trial, ...] = ()
+    accelerators: Mapping[str, AcceleratorState] = EMPTY  # by their name for --device
+    date: Fact[str] = UNKNOWN  # when the machine was read: 2026-12-25
     probe_errors: Mapping[str, str] = EMPTY  # why a probe left its facts unknown

@@ -75,7 +75,7 @@ class Report(NamedTuple):
     environment: Environment
     findings: tuple[Finding, ...]  # worst first
     skipped: tuple[Skipped, ...]
-    device: str  # cpu, gpu, or auto if nothing tells
+    device: str  # cpu, gpu, an accelerator such as npu, or auto if nothing tells
     device_chosen: bool  # by the user, not inferred
     workload: str | None  # as named by the user
     suites: tuple[str, ...]  # named or recognised

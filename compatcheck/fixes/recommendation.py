@@ -11,14 +11,17 @@ from compatcheck.facts.findings import header
 from compatcheck.facts.gpus import Driver
 from compatcheck.facts.knowledge import UNKNOWN
 from compatcheck.facts.records import encode
+from compatcheck.fixes.commands import commands as lines
 from compatcheck.fixes.planning import install_commands, pins_of, system_needs, wheel_name
 from compatcheck.fixes.shell import Shell
 from compatcheck.fixes.solver import Outcome, candidates, is_installed, try_out
+from compatcheck.fixes.vendor_recommendation import vendor_recommendation
 from compatcheck.matrix.entries import Device
 from compatcheck.matrix.loading import Matrix
 from compatcheck.rules.base import Raised, listed
 from compatcheck.rules.engine import judge
 from compatcheck.rules.platform import NO_PLATFORM
+from compatcheck.rules.vendors import needs_vendor
 from compatcheck.situation.intent import Intent
 from compatcheck.situation.situating import Situation, has_nvidia_gpu, situate
 
@@ -41,7 +44,12 @@ class Recommendation(NamedTuple):
 def recommend(
     environment: Environment, intent: Intent, matrix: Matrix, language: Language = "en"
 ) -> Recommendation:
-    device = intent.device or _evident_device(environment)
+    wanted = situate(environment, intent, matrix)
+    if needs_vendor(wanted):
+        (verdict, steps, wheel), left = vendor_recommendation(wanted)
+        said = tuple(one.say(language) for one in (verdict, *left))
+        return Recommendation(wheel, lines(steps, environment), said, matrix.date)
+    device: Device = "gpu" if (intent.device or _evident_device(environment)) == "gpu" else "cpu"
     situation = situate(environment, intent._replace(device=device), matrix)
     outcomes = _outcomes(situation, device)
     best = _best(outcomes)

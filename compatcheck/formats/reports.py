@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Any, Literal, NamedTuple, Optional, Tuple
+from typing import Any, NamedTuple, Optional, Tuple
 
 from compatcheck.base.errors import InputError
 from compatcheck.base.names import normalise
@@ -22,7 +22,7 @@ class SavedFinding(NamedTuple):
 
 class Saved(NamedTuple):
     environment: Environment
-    device: Optional[Literal["auto", "cpu", "gpu"]] = None
+    device: Optional[str] = None
     device_chosen: bool = True
     workload: Optional[str] = None
     ignored: Tuple[str, ...] = ()

@@ -17,7 +17,7 @@ from compatcheck.base.errors import InputError
 from compatcheck.base.text import Text
 from compatcheck.facts.environment import Environment
 from compatcheck.formats.documents import read_text
-from compatcheck.matrix import conditions, entries, job_entries
+from compatcheck.matrix import conditions, entries, gpu_entries, job_entries
 from compatcheck.matrix.faults import Case, Fault, signatures_of
 from compatcheck.matrix.first_format import Issue, Requirement
 from compatcheck.matrix.histories import History
@@ -30,6 +30,11 @@ SHAPES: Mapping[str, Any] = {
     "wheel": entries.Wheel,
     "cuda": entries.CudaRelease,
     "gpu": entries.GpuModel,
+    "nvidia_limits": gpu_entries.NvidiaLimits,
+    "nvidia_package": gpu_entries.NvidiaPackage,
+    "torch_pair": gpu_entries.TorchPair,
+    "accelerator": gpu_entries.Accelerator,
+    "jetpack": gpu_entries.JetPack,
     "distribution": entries.Distribution,
     "library": LoaderEntry,
     "system_library": entries.SystemLibrary,
@@ -215,6 +220,13 @@ _CHECKS: Mapping[tuple[type, str], Callable[[Any], object]] = {
     (entries.CudaRelease, "min_capability"): _version,
     (entries.GpuModel, "pattern"): re.compile,
     (entries.GpuModel, "capability"): _version,
+    (gpu_entries.NvidiaLimits, "consumer_cards"): re.compile,
+    (gpu_entries.NvidiaLimits, "zlibwapi_needed_by"): versions.clauses,
+    (gpu_entries.NvidiaLimits, "zlibwapi_in_doubt"): versions.clauses,
+    (gpu_entries.NvidiaPackage, "shares_files"): versions.clauses,
+    (gpu_entries.VersionFile, "pattern"): re.compile,
+    (gpu_entries.Accelerator, "series"): _version,
+    (gpu_entries.JetPack, "l4t"): versions.clauses,
     (entries.Distribution, "pattern"): re.compile,
     (entries.Distribution, "glibc"): _version,
     (LoaderEntry, "releases"): versions.clauses,

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import os
+import re
 import threading
+import time
 from typing import Callable, TypeVar
 
 from compatcheck.base import versions
 from compatcheck.base.names import split_requirement
 from compatcheck.facts.environment import (
+    STORE_PYTHON,
     Cpu,
     Disk,
     Environment,
@@ -24,11 +27,13 @@ from compatcheck.matrix.loading import Matrix
 from compatcheck.matrix.mentions import mentioned_packages, mentioned_variables
 from compatcheck.matrix.suffixes import cuda_of_suffix
 from compatcheck.probes import system
+from compatcheck.probes.accelerators import with_accelerators
 from compatcheck.probes.cpu import read_cpu
 from compatcheck.probes.faulty_lines import find_faulty_lines
 from compatcheck.probes.host import Host, Interpreter
 from compatcheck.probes.job import packages
 from compatcheck.probes.nvidia.nvml import Nvidia, read_nvidia
+from compatcheck.probes.nvidia.torch_pins import with_torch_pins
 from compatcheck.probes.paddle import native_core
 from compatcheck.probes.paddle.install import Install, audit_files, find_install
 
@@ -68,11 +73,19 @@ class _Probes:
 
 
 def probe_machine(
-    host: Host, interpreter: Interpreter, matrix: Matrix, *, compilers: bool = False
+    host: Host,
+    interpreter: Interpreter,
+    matrix: Matrix,
+    *,
+    compilers: bool = False,
+    driver_wait: float | None = None,
 ) -> Environment:
+    """With `driver_wait`, NVIDIA's driver gets only so many seconds, and no vendor's tool runs."""
     probes = _Probes()
     cpu = probes.start("cpu", lambda: read_cpu(host, interpreter), Cpu())
-    nvidia = probes.start("nvidia", lambda: read_nvidia(host), Nvidia(UNKNOWN, UNKNOWN))
+    nvidia = probes.start(
+        "nvidia", lambda: read_nvidia(host, wait=driver_wait), Nvidia(UNKNOWN, UNKNOWN)
+    )
     environment = Environment(
         os=probes.run("os", lambda: system.read_system(host, interpreter), System(host.system)),
         python=Python(
@@ -81,11 +94,21 @@ def probe_machine(
             interpreter.executable,
             interpreter.prefix,
             conda=os.path.isdir(os.path.join(interpreter.prefix, "conda-meta")),
+            store=re.search(STORE_PYTHON, interpreter.base_prefix) is not None,
         ),
+        date=time.strftime("%Y-%m-%d"),
         compilers=system.read_compilers(host) if compilers else {},
     )
     try:
-        environment = _with_software(environment, host, interpreter, matrix, probes)
+        site = packages.Site(interpreter)
+        software = _with_software(environment, site, host, interpreter, matrix, probes)
+        environment = probes.run(
+            "accelerators",
+            lambda: with_accelerators(
+                software, site, host, interpreter, matrix, run_tools=driver_wait is None
+            ),
+            software,
+        )
     finally:
         processor, (driver, gpus) = cpu(), nvidia()
     memory, disk = probes.run("resources", lambda: system.read_resources(host), (Memory(), Disk()))
@@ -96,9 +119,13 @@ def probe_machine(
 
 
 def _with_software(
-    environment: Environment, host: Host, interpreter: Interpreter, matrix: Matrix, probes: _Probes
+    environment: Environment,
+    site: packages.Site,
+    host: Host,
+    interpreter: Interpreter,
+    matrix: Matrix,
+    probes: _Probes,
 ) -> Environment:
-    site = packages.Site(interpreter)
     install = probes.run("paddle", lambda: find_install(host, interpreter, site), None)
     if install:
         environment = environment._replace(
@@ -112,6 +139,9 @@ def _with_software(
         "packages",
         lambda: _with_packages(environment, install, site, host, interpreter, matrix),
         environment,
+    )
+    environment = probes.run(
+        "torch", lambda: with_torch_pins(environment, site, host, interpreter), environment
     )
     lines = probes.run("lines", lambda: find_faulty_lines(environment, site, matrix), EMPTY)
     environment = environment._replace(faulty_lines=lines)

@@ -8,31 +8,51 @@ from typing import Collection, NamedTuple
 from compatcheck.base.text import Text
 from compatcheck.facts.findings import RANK
 from compatcheck.matrix.loading import Matrix
-from compatcheck.rules import install, platform, system_libraries, trials
+from compatcheck.rules import (
+    accelerator_cards,
+    accelerators,
+    freshness,
+    install,
+    platform,
+    processor,
+    system_libraries,
+    trials,
+)
 from compatcheck.rules.base import MissingFact, Raised, Rule
 from compatcheck.rules.faults import matrix_rules
 from compatcheck.rules.gpu import (
+    cpu_build,
     cuda_libraries,
+    cuda_start,
     cuda_versions,
     devices,
     driver,
     driver_version,
     gpu_arch,
+    neighbours,
 )
 from compatcheck.rules.job import declared
+from compatcheck.rules.vendors import without_catalogue
 from compatcheck.situation.situating import Situation
 
 # A rule stands after those that it names in `after`. Findings of one severity keep this order.
 _MODULES = (
     platform,
+    processor,
     install,
+    accelerators,
+    accelerator_cards,
     driver,
     devices,
+    cpu_build,
+    cuda_start,
     driver_version,
     gpu_arch,
     cuda_libraries,
     cuda_versions,
+    neighbours,
     system_libraries,
+    freshness,
 )
 BEFORE_MATRIX = tuple(rule for module in _MODULES for rule in module.RULES)
 AFTER_MATRIX = (*declared.RULES, *trials.RULES)
@@ -69,7 +89,7 @@ def judge(situation: Situation, ignore: Collection[str] = ()) -> Judgement:
             skipped.append((rule.id, Text(f"the rule failed: {error!r}", f"规则出错：{error!r}")))
             continue
         if problem:
-            raised.append(Raised(rule, problem))
+            raised.append(Raised(rule, without_catalogue(problem, situation)))
             if problem.severity == "error":
                 errors.add(rule.id)
     if situation.environment.trials:

@@ -24,6 +24,7 @@ def observe(
     *,
     redact: bool = True,
     compilers: bool = False,
+    driver_wait: float | None = None,
     deep: Intent | None = None,
     script: str | None = None,
     progress: Callable[[str], None] = lambda step: None,
@@ -31,7 +32,9 @@ def observe(
     """With `deep`, also try Paddle and the job of that intent, or the script's imports."""
     from compatcheck.probes.machine import probe_machine
 
-    environment = probe_machine(host, interpreter, matrix, compilers=compilers)
+    environment = probe_machine(
+        host, interpreter, matrix, compilers=compilers, driver_wait=driver_wait
+    )
     if deep:
         from compatcheck.session.trying import try_job
 

@@ -8,14 +8,12 @@ from typing import Iterable, NamedTuple
 from compatcheck.base import versions
 from compatcheck.base.errors import InputError, require_choice
 from compatcheck.facts.environment import Environment
-from compatcheck.matrix.entries import Device
 from compatcheck.matrix.loading import Matrix
-
-_DEVICES: dict[str, Device | None] = {"auto": None, "cpu": "cpu", "gpu": "gpu"}
+from compatcheck.situation.accelerators import known_accelerators, named_accelerator
 
 
 class Intent(NamedTuple):
-    device: Device | None = None  # None is auto
+    device: str | None = None  # cpu, gpu or the id of an accelerator; None is auto
     workload: str | None = None
     ignore: tuple[str, ...] = ()
     workload_version: str | None = None  # 2.8, from paddledetection==2.8
@@ -24,12 +22,21 @@ class Intent(NamedTuple):
 def intent_from(
     device: str | None, workload: str | None, ignore: Iterable[str], matrix: Matrix
 ) -> Intent:
-    device = (device or "auto").strip().lower()
-    require_choice("device", device, _DEVICES)
+    device = _device((device or "auto").strip().lower(), matrix)
     suite, version = _workload(workload.strip(), matrix) if workload else (None, None)
     listed = [ignore] if isinstance(ignore, str) else ignore
     names = (name for one in listed for name in one.replace(",", " ").split())
-    return Intent(_DEVICES[device], suite, tuple(dict.fromkeys(names)), version)
+    return Intent(device, suite, tuple(dict.fromkeys(names)), version)
+
+
+def _device(name: str, matrix: Matrix) -> str | None:
+    usual = {"auto": None, "cpu": "cpu", "gpu": "gpu", "jetson": "gpu"}
+    if name in usual:
+        return usual[name]
+    accelerator = named_accelerator(name, matrix)
+    name = accelerator.id if accelerator else name
+    require_choice("device", name, [*usual, *(one.id for one in known_accelerators(matrix))])
+    return name
 
 
 def _workload(text: str, matrix: Matrix) -> tuple[str | None, str | None]:

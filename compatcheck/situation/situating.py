@@ -9,8 +9,14 @@ from compatcheck.facts.environment import Environment, Paddle
 from compatcheck.facts.gpus import Gpu
 from compatcheck.facts.knowledge import UNKNOWN
 from compatcheck.matrix.entries import Device
+from compatcheck.matrix.gpu_entries import Accelerator
 from compatcheck.matrix.loading import Matrix
 from compatcheck.situation import inference
+from compatcheck.situation.accelerators import (
+    installed_accelerator,
+    named_accelerator,
+    present_accelerator,
+)
 from compatcheck.situation.builds import Builds, possible_builds
 from compatcheck.situation.intent import Intent, with_named_release
 
@@ -18,11 +24,12 @@ from compatcheck.situation.intent import Intent, with_named_release
 class Situation(NamedTuple):
     environment: Environment
     inferred: Mapping[str, str]  # the path of each inferred fact, and what it follows from
-    device: Device | None  # None if neither the user nor the machine tells
+    device: str | None  # as in Intent; None if neither the user nor the machine tells
     workloads: tuple[str, ...]
     selection: visibility.Selection
     builds: Builds
     matrix: Matrix
+    accelerator: Accelerator | None = None  # in play, in place of an NVIDIA card
 
     @property
     def paddle(self) -> Paddle:
@@ -35,13 +42,14 @@ class Situation(NamedTuple):
 
     @property
     def wants_nvidia(self) -> bool:
-        return self.device == "gpu" and self.paddle.device in ("gpu", UNKNOWN, None)
+        return self.device == "gpu" and self.paddle.device != "cpu" and not self.accelerator
 
 
 def situate(environment: Environment, intent: Intent, matrix: Matrix) -> Situation:
     environment, inferred = inference.complete(environment, matrix)
     environment = with_named_release(environment, intent, matrix)
-    device = intent.device or _evident_device(environment)
+    accelerator = _accelerator(environment, intent.device, matrix)
+    device = intent.device or (accelerator.id if accelerator else _evident_device(environment))
     return Situation(
         environment,
         inferred,
@@ -50,11 +58,23 @@ def situate(environment: Environment, intent: Intent, matrix: Matrix) -> Situati
         visibility.select(environment),
         possible_builds(environment, device, matrix),
         matrix,
+        accelerator,
     )
 
 
+def _accelerator(
+    environment: Environment, device: str | None, matrix: Matrix
+) -> Accelerator | None:
+    """The one that is named or installed. Its cards alone count only if no wheel is chosen yet."""
+    found = named_accelerator(device, matrix) or installed_accelerator(environment, matrix)
+    undecided = device == "gpu" or (device is None and environment.paddle is None)
+    if found or not undecided or has_nvidia_gpu(environment):
+        return found
+    return present_accelerator(environment, matrix)
+
+
 def has_nvidia_gpu(environment: Environment) -> bool:
-    if environment.gpus is UNKNOWN and environment.driver:
+    if environment.os.jetson or (environment.gpus is UNKNOWN and environment.driver):
         return True
     return bool(environment.gpus or (environment.os.nvidia_card and not environment.os.container))
 

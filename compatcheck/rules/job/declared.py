@@ -31,6 +31,8 @@ def _unmet(situation: Situation) -> Iterator[_Unmet]:
     for owner, lines in environment.requirements.items():
         for name, specifier in filter(None, map(split_requirement, lines)):
             found = environment.packages.get(name, UNKNOWN)
+            if found and owner == "torch" and name.startswith("nvidia-"):
+                continue  # torch-pins-differ judges these
             if found is None or (found and versions.fit(found, specifier, 1) is versions.Fit.NO):
                 yield _Unmet(owner, name, specifier, found)
 
