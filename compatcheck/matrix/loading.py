@@ -1,17 +1,18 @@
-"""TOML into entries. A file is parsed only when one of its entries is needed."""
+"""The matrix as entries. A file is read only when one of its entries is needed."""
 
 from __future__ import annotations
 
+import pickle
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Collection, Iterable, TypeVar
-
-import tomli
 
 from compatcheck.base import versions
 from compatcheck.base.errors import InputError
 from compatcheck.base.text import Text
 from compatcheck.facts.records import decode
+from compatcheck.matrix import built_in
+from compatcheck.matrix.built_in import BUILT_IN as BUILT_IN
 from compatcheck.matrix.entries import (
     CudaRelease,
     Dependency,
@@ -52,12 +53,6 @@ FILES = {
     "signature": "signatures/*.toml",
 }
 
-# A wheel carries the folder inside the package; a checkout has it beside the package.
-_PACKAGE = Path(__file__).resolve().parent.parent
-BUILT_IN = next(
-    folder for folder in (_PACKAGE / "matrices", _PACKAGE.parent / "matrices") if folder.is_dir()
-)
-
 
 class Matrix:
     """The built-in entries, with a site's own laid over them."""
@@ -69,15 +64,15 @@ class Matrix:
 
     @property
     def date(self) -> str:
-        return str(_parse_built_in(BUILT_IN / "matrix.toml")["date"])
+        compiled = built_in.compiled()
+        return compiled.date if compiled else str(_parse_built_in("matrix.toml")["date"])
 
     def entries(self, kind: str, shape: type[Entry], files: str = "") -> tuple[Entry, ...]:
         """All entries of a kind. A site's come first, so that they win where order counts."""
         if (kind, files) not in self._loaded:
-            paths = sorted(BUILT_IN.glob(files or FILES[kind])) if kind in FILES else []
-            built_in = _by_id(kind, shape, ((path, _parse_built_in(path)) for path in paths))
+            ours = _built_in(kind, shape, files) if kind in FILES else {}
             site = _by_id(kind, shape, self._site)
-            kept = (entry for name, entry in built_in.items() if name not in site)
+            kept = (entry for name, entry in ours.items() if name not in site)
             self._loaded[kind, files] = (*site.values(), *kept)
         return self._loaded[kind, files]
 
@@ -102,9 +97,9 @@ class Matrix:
     def wheels_within(self, ranges: Collection[str]) -> tuple[Wheel, ...]:
         """The builds of the series that reach into all these ranges, without parsing the others."""
         series = [
-            path.stem
-            for path in sorted(BUILT_IN.glob(FILES["wheel"]))
-            if all(versions.fit(path.stem, one) >= versions.Fit.PARTLY for one in ranges)
+            stem
+            for stem in (Path(name).stem for name in built_in.files(FILES["wheel"]))
+            if all(versions.fit(stem, one) >= versions.Fit.PARTLY for one in ranges)
         ]
         wheels = (
             one for name in series for one in self.entries("wheel", Wheel, f"wheels/{name}.toml")
@@ -170,6 +165,8 @@ def _same_release(installed: str, listed: str) -> bool:
 
 
 def parse_toml(path: Path, text: str) -> dict[str, Any]:
+    import tomli
+
     try:
         return tomli.loads(text)
     except (ValueError, RecursionError) as error:
@@ -179,8 +176,18 @@ def parse_toml(path: Path, text: str) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=None)
-def _parse_built_in(path: Path) -> dict[str, Any]:
-    return parse_toml(path, path.read_text(encoding="utf-8"))
+def _parse_built_in(name: str) -> dict[str, Any]:
+    return parse_toml(BUILT_IN / name, built_in.read(name).decode())
+
+
+def _built_in(kind: str, shape: Any, files: str) -> dict[str, Any]:
+    compiled = built_in.compiled()
+    if compiled is None:
+        names = built_in.files(files or FILES[kind])
+        return _by_id(kind, shape, ((BUILT_IN / name, _parse_built_in(name)) for name in names))
+    packed = compiled.entries[kind]
+    names = built_in.files(files) if files else list(packed)
+    return {entry.id: entry for name in names for entry in pickle.loads(packed[name])}
 
 
 def entry_error(path: Path, kind: str, name: object, error: InputError) -> InputError:

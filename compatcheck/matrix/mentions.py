@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from compatcheck.matrix.faults import Case, Fault, Log
 from compatcheck.matrix.loading import Matrix
 from compatcheck.matrix.signatures import Signature
 
 
+@lru_cache(maxsize=2)
 def _paths(matrix: Matrix) -> set[str]:
     faults = matrix.faults
     holders: list[Fault | Case | Log | Signature] = [

@@ -96,14 +96,14 @@ class Host(NamedTuple):
 def _startable(argv: list[str]) -> tuple[list[str], dict[str, str]]:
     """In a frozen program or a zipapp, our scripts are no files. Also gives variables to set."""
     at = next((at for at, one in enumerate(argv) if os.path.dirname(one) == _CHILDREN), None)
-    frozen = argv[0] == sys.executable and getattr(sys, "frozen", False)
+    frozen = sys.executable in argv and getattr(sys, "frozen", False)
     if at is None:
         if frozen:
             raise OSError("a frozen program would start itself, not a Python")
         return argv, {}
     name, arguments = os.path.splitext(os.path.basename(argv[at]))[0], argv[at + 1 :]
     if frozen:
-        return [argv[0], *arguments], {"COMPATCHECK_CHILD": name}
+        return [*argv[: argv.index(sys.executable) + 1], *arguments], {"COMPATCHECK_CHILD": name}
     if os.path.isfile(argv[at]):
         return argv, {}
     return [*argv[:at], "-c", _FROM_ARCHIVE, _CHILDREN, name, *arguments], {}

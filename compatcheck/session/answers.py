@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from typing import Any
 
 from compatcheck.base.errors import InputError
@@ -26,7 +27,12 @@ def answer(asked: dict[str, Any]) -> dict[str, Any]:
 def _observe(asked: dict[str, Any], matrix: Matrix) -> Environment:
     host = Host.here()._replace(job=asked["job"])
     job = running_job(_reachable(asked["path"]))
-    return live.observe(host, job, matrix)
+    environment = live.observe(host, job, matrix)
+    if getattr(sys, "frozen", False):
+        from compatcheck.session.bundle import with_bundled_software
+
+        return with_bundled_software(environment)
+    return environment
 
 
 def _reachable(path: list[str]) -> list[str]:

@@ -1,0 +1,51 @@
+"""The built-in matrix's files: TOML in a checkout, and also compiled in a wheel.
+
+A wheel's build parses and checks every entry once, so that a start need not. A checkout or an
+editable install has no compiled file, and so is never out of date.
+"""
+
+from __future__ import annotations
+
+import pickle
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+COMPILED = "compiled.pickle"
+
+# A wheel carries the folder inside the package; a checkout has it beside the package.
+_PACKAGE = Path(__file__).resolve().parent.parent
+_IN_CHECKOUT = not (_PACKAGE / "matrices").is_dir() and (_PACKAGE.parent / "matrices").is_dir()
+BUILT_IN = (_PACKAGE.parent if _IN_CHECKOUT else _PACKAGE) / "matrices"
+
+
+class Compiled(NamedTuple):
+    date: str
+    files: tuple[str, ...]
+    entries: dict[str, dict[str, bytes]]  # by kind and file, each loaded only when it is needed
+
+
+@lru_cache(maxsize=None)
+def compiled() -> Compiled | None:
+    if _IN_CHECKOUT:
+        return None
+    index: Compiled = pickle.loads(read(COMPILED))
+    return index
+
+
+def read(name: str) -> bytes:
+    """A file below matrices/. The module's loader also reads inside a zipapp."""
+    loader: Any = __spec__.loader
+    return bytes(loader.get_data(str(BUILT_IN / name)))
+
+
+def files(pattern: str) -> list[str]:
+    """The names, below matrices/, that match a pattern such as wheels/*.toml."""
+    index = compiled()
+    if index is None:
+        return sorted(path.relative_to(BUILT_IN).as_posix() for path in BUILT_IN.glob(pattern))
+    start, star, _ = pattern.partition("*")
+    if not star:
+        return [pattern] if pattern in index.files else []
+    return [one for one in index.files if one.startswith(start) and fnmatchcase(one, pattern)]
