@@ -29,6 +29,10 @@ def changes_environment(step: Step) -> bool:
     return isinstance(step, (*PACKAGE_STEPS, steps.ImportFirst))
 
 
+def shell_in_use(environment: Environment) -> Shell:
+    return Shell.of(environment)._replace(powershell=environment.installer.shell == "powershell")
+
+
 def commands(
     plan: Iterable[Step], environment: Environment, *, typed: bool = False
 ) -> tuple[str, ...]:
@@ -37,7 +41,7 @@ def commands(
     With `typed`, they are for the shell in use, and name an environment that is not active.
     """
     installer, plan = environment.installer, list(plan)
-    shell = Shell.of(environment)._replace(powershell=typed and installer.shell == "powershell")
+    shell = shell_in_use(environment) if typed else Shell.of(environment)
     tool = Tool.naming(environment) if typed and installer.active is False else Tool(installer)
     lines = []
     if installer.tool == "venv" and any(map(changes_environment, plan)):

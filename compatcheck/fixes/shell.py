@@ -8,17 +8,11 @@ from typing import NamedTuple, Sequence
 
 from compatcheck.base.text import printable
 from compatcheck.facts.environment import Environment
-from compatcheck.facts.identity import HOME, HOST, SOMEONE, USER
+from compatcheck.facts.identity import HOME, IN_CMD, IN_POWERSHELL, IN_SH, SOMEONE
 
-# How each shell gets back the names that redaction took out.
-_PLACES = re.compile(rf"(^{HOME}(?=[/\\]|$)|{USER}|{HOST})")
-_IN_SH = {HOME: '"$HOME"', USER: '"$(id -un)"', HOST: '"$(uname -n)"'}
-_IN_CMD = {HOME: "%USERPROFILE%", USER: "%USERNAME%", HOST: "%COMPUTERNAME%"}
-_IN_POWERSHELL = {
-    HOME: "${HOME}",
-    USER: "$([Environment]::UserName)",
-    HOST: "$([Environment]::MachineName)",
-}
+_PLACES = re.compile("|".join([rf"(^{HOME}(?=[/\\]|$)", *sorted(IN_SH.keys() - {HOME})]) + ")")
+# What redaction took out, where this shell or any has no word to get it back.
+_LOST = (SOMEONE, "<secret>", "<credentials>", "<address>", *IN_SH.keys() - {HOME})
 
 
 class Unquotable(ValueError):
@@ -53,8 +47,11 @@ class Shell(NamedTuple):
     def path(self, path: str) -> str:
         if self._quotes_twice:
             return f'"{self._quoted_path(path)}"'
-        parts = filter(None, _PLACES.split(self._inside_quotes(path)))
-        return "".join(_IN_SH.get(part) or shlex.quote(part) for part in parts)
+        return "".join(
+            f'"{IN_SH[part]}"' if part in IN_SH else shlex.quote(self._inside_quotes(part))
+            for part in _PLACES.split(path)
+            if part
+        )
 
     def pip(self, *arguments: str) -> str:
         return self.call(["python", "-m", "pip", *arguments])
@@ -115,11 +112,11 @@ class Shell(NamedTuple):
         return self.windows or self.powershell
 
     def _quoted_path(self, path: str) -> str:
-        marks = _IN_POWERSHELL if self.powershell else _IN_CMD
+        marks = IN_POWERSHELL if self.powershell else IN_CMD
         return "".join(marks.get(part) or self._inside_quotes(part) for part in _PLACES.split(path))
 
     def _inside_quotes(self, text: str) -> str:
-        if SOMEONE in text or printable(text) != text:
+        if any(mark in text for mark in _LOST) or printable(text) != text:
             raise Unquotable(text)
         # cmd expands % and !, and PowerShell $ and `, even inside double quotes.
         # A range's != is safe: cmd needs two marks, and a setting that is off by default.

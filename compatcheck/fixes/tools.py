@@ -52,6 +52,10 @@ class Tool(NamedTuple):
     def interpreter(self) -> str:
         return Place(self.python) if self.python else "python"
 
+    @property
+    def channel(self) -> tuple[str, ...]:
+        return ("-c", "conda-forge") if self.installer.conda_forge else ()
+
     def calls(self, step: Step) -> list[Call]:
         """Empty for a step that is not about packages."""
         if isinstance(step, Install):
@@ -71,6 +75,13 @@ class Tool(NamedTuple):
 
     def reinstall(self, requirements: Sequence[str], index: Sequence[str] = ()) -> list[Call]:
         return self.pip("install", "--force-reinstall", "--no-deps", *requirements, *index)
+
+    def rehearse(self, step: Install, folder: str) -> list[Call]:
+        """Calls that fail if a step's packages are out of reach, and that install nothing."""
+        wanted = ("--no-deps", *step.requirements, *step.options)
+        if self.installer.tool == "uv":
+            return self.pip("install", "--dry-run", "--force-reinstall", *wanted)
+        return self.pip("download", "-d", Place(folder), *wanted)
 
     def pip(self, verb: str, *arguments: str) -> list[Call]:
         if self.installer.tool == "uv":
@@ -105,8 +116,7 @@ class Tool(NamedTuple):
         # Paddle's own builds, which are not conda's, are removed before they are replaced.
         own, others = self._parted(wanted) if manager in CONDAS else ([], list(wanted))
         own, others = [one for one in own if not _is_wheel(one)], [*others, *filter(_is_wheel, own)]
-        channel = ("-c", "conda-forge") if self.installer.conda_forge else ()
-        calls = [self.conda("install", *channel, *own)] if own else []
+        calls = [self.conda("install", *self.channel, *own)] if own else []
         return calls + (self.pip("install", *others, *own, *step.keep, *index) if others else [])
 
     def _add(self, requirements: Sequence[str], index: Sequence[str]) -> list[Call]:

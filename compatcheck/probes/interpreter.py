@@ -10,7 +10,7 @@ from typing import Any
 
 from compatcheck.base.errors import InputError, file_error
 from compatcheck.probes.children import describe
-from compatcheck.probes.host import Host, Interpreter
+from compatcheck.probes.host import DEADLINE_SECONDS, Host, Interpreter
 
 _IN_FOLDER = ("bin/python", "bin/python3", "Scripts/python.exe", "python.exe", "python", "python3")
 _NAMES = {"amd64": "x86_64", "i386": "x86", "i686": "x86"}
@@ -23,10 +23,30 @@ def running_job(path: list[str] | None = None) -> Interpreter:
 
 def for_command(host: Host, python: str | None) -> Interpreter:
     """The Python that is named, else the running one, unless that is only the tool's own."""
-    python = python or (_active(host) if _is_tool_environment() else None)
     if python:
-        return ask(host, python)
-    return _interpreter(describe.describe(describe.job_path()))
+        return ask(host, python)._replace(named=True)
+    running = _interpreter(describe.describe(describe.job_path()))
+    other = _instead_of(running, host) if _is_tool_environment() else None
+    return ask(host, other) if other else running
+
+
+def is_own_environment(interpreter: Interpreter) -> bool:
+    """Whether this is the environment that pipx or uv keeps for the checker."""
+    return interpreter.prefix == sys.prefix and _is_tool_environment()
+
+
+def _instead_of(running: Interpreter, host: Host) -> str | None:
+    from compatcheck.probes.installer import venv_setting
+
+    # `uv run --with` lays a temporary environment over the project's.
+    below = venv_setting(sys.prefix, "extends-environment")
+    if not below:
+        return _active(host)
+    paddles = (one for one in running.path[1:] if os.path.isdir(os.path.join(one, "paddle")))
+    if not next(paddles, below).startswith(below):
+        return None  # Paddle itself came by --with
+    exact = os.path.join(below, "bin", "python{}.{}".format(*sys.version_info))
+    return exact if os.path.isfile(exact) else below
 
 
 def _is_tool_environment() -> bool:
@@ -63,10 +83,16 @@ def ask(host: Host, python: str) -> Interpreter:
         finished = host.run([executable, "-B", describe.__file__])
     except OSError as error:
         raise file_error(python, error) from None
+    # A sitecustomize or a wrapper script may print before the answer, and after it.
+    answers = [line for line in finished.stdout.splitlines() if '"base_prefix"' in line]
+    if not answers and finished.returncode is None:
+        raise InputError(
+            f"{python}: gave no answer in {DEADLINE_SECONDS:.0f} s; it hangs as it starts",
+            f"{python}：{DEADLINE_SECONDS:.0f} 秒内没有响应，它在启动时卡住了",
+        )
     try:
-        # A sitecustomize or a wrapper script may print first.
-        interpreter = _interpreter(json.loads(finished.stdout.strip().rpartition("\n")[2]))
-    except (ValueError, TypeError, KeyError):
+        interpreter = _interpreter(json.loads(answers[-1]))
+    except (ValueError, TypeError, LookupError):
         said = finished.stderr.strip().rpartition("\n")[2][:200]
         raise InputError(
             f"{python}: did not answer as a Python 2.7 or later does{said and f' ({said})'}",

@@ -6,11 +6,12 @@ from typing import Collection, Sequence
 
 from compatcheck.base.text import Language
 from compatcheck.facts.environment import Environment
-from compatcheck.facts.findings import Finding, Report, Skipped
+from compatcheck.facts.findings import Finding, Skipped
 from compatcheck.fixes.planning import plan_fixes
 from compatcheck.matrix.loading import Matrix
 from compatcheck.rules.base import Raised, public_sources
 from compatcheck.session.judging import judge_with_trials
+from compatcheck.session.notebook import Report
 from compatcheck.situation.conditions import evidence_for
 from compatcheck.situation.coverage import basics_unknown
 from compatcheck.situation.intent import Intent

@@ -31,6 +31,14 @@ def _machine():
     return os.uname()[4]
 
 
+def _folder():
+    # type: () -> list[str]
+    try:
+        return [os.getcwd()]
+    except OSError:  # it was deleted
+        return []
+
+
 def describe(path):
     # type: (list[str]) -> dict[str, object]
     return {
@@ -40,7 +48,7 @@ def describe(path):
         "machine": _machine(),
         "prefix": sys.prefix,
         "base_prefix": getattr(sys, "real_prefix", getattr(sys, "base_prefix", sys.prefix)),
-        "path": [os.path.abspath(entry) for entry in path],
+        "path": [os.path.abspath(entry) for entry in path if _folder() or os.path.isabs(entry)],
         "user_site": site.USER_SITE if site.ENABLE_USER_SITE else None,
         "glibc": _glibc(),
         "built_in": " ".join(sys.builtin_module_names),
@@ -52,7 +60,7 @@ def job_path():
     """The path of a script in the working folder, which takes the place of this script's."""
     if getattr(sys.flags, "safe_path", False) or getattr(sys.flags, "isolated", False):
         return list(sys.path)
-    return [os.getcwd()] + sys.path[1:]  # noqa: RUF005
+    return _folder() + sys.path[1:]
 
 
 if __name__ == "__main__":

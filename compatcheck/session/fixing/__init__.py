@@ -1,0 +1,1 @@
+"""`compatcheck fix`: the only code that changes an environment."""
