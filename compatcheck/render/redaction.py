@@ -21,7 +21,7 @@ from compatcheck.render.secrets import without_endpoints, without_secrets
 
 T = TypeVar("T")
 _MOST_LEARNT = 32
-_COMMAND_KEYS = ("command", "commands", "undo")
+_COMMAND_KEYS = ("command", "commands", "typed", "undo")
 _PATH = r"(?:https?:)?[^\s\"';:,]+"
 
 
