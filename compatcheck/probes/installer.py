@@ -20,8 +20,10 @@ _NAMED_BY = {"uv": "UV", "conda": "CONDA_EXE", "mamba": "MAMBA_EXE", "micromamba
 _SHELLS = {"cmd": "cmd", "powershell": "powershell", "pwsh": "powershell"}
 
 
-def read_installer(host: Host, interpreter: Interpreter, environment: Environment) -> Installer:
-    site, paddle = Site(interpreter), environment.paddle
+def read_installer(
+    host: Host, interpreter: Interpreter, site: Site, environment: Environment
+) -> Installer:
+    paddle = environment.paddle
     # Only the packages that a fix could name: the rest of a project is its own business.
     names = {*environment.packages, *(paddle.distributions if paddle else ())}
     installer = Installer(
