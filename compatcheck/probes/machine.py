@@ -22,6 +22,7 @@ from compatcheck.facts.environment import (
     System,
 )
 from compatcheck.facts.gpus import Library, StrayLibrary
+from compatcheck.facts.installer import Installer
 from compatcheck.facts.knowledge import EMPTY, UNKNOWN, Fact
 from compatcheck.matrix.loading import Matrix
 from compatcheck.matrix.mentions import mentioned_packages, mentioned_variables
@@ -31,6 +32,7 @@ from compatcheck.probes.accelerators import with_accelerators
 from compatcheck.probes.cpu import read_cpu
 from compatcheck.probes.faulty_lines import find_faulty_lines
 from compatcheck.probes.host import Host, Interpreter
+from compatcheck.probes.installer import read_installer
 from compatcheck.probes.job import packages
 from compatcheck.probes.nvidia.nvml import Nvidia, read_nvidia
 from compatcheck.probes.nvidia.torch_pins import with_torch_pins
@@ -109,6 +111,10 @@ def probe_machine(
             ),
             software,
         )
+        installer = probes.run(
+            "installer", lambda: read_installer(host, interpreter, site, software), Installer()
+        )
+        environment = environment._replace(installer=installer)
     finally:
         processor, (driver, gpus) = cpu(), nvidia()
     memory, disk = probes.run("resources", lambda: system.read_resources(host), (Memory(), Disk()))
