@@ -102,7 +102,11 @@ def _for_jetson(situation: Situation) -> Supplied:
         return Supplied(advice)
     release = address.rpartition("/")[2].split("-")[1]
     paddle = Paddle({"paddlepaddle-gpu": release}, release, "gpu")
-    return Supplied(advice, (*_removal(situation), Install((address,))), paddle)
+    return Supplied(
+        advice,
+        (*_removal(situation), Install((f"paddlepaddle-gpu=={release}",), ("-f", address))),
+        paddle,
+    )
 
 
 def without_catalogue(problem: Problem, situation: Situation) -> Problem:

@@ -27,6 +27,17 @@ def pip_folders(site: Path) -> list[Path]:
     return [*matching(site / "nvidia", "*/bin"), *matching(site / "nvidia", "*/bin/x86_64")]
 
 
+def _preloaded(package: Path) -> list[Place]:
+    """The folder of CUDA 13's packages counts only where Paddle's import names it."""
+    source = text_of(package / "__init__.py")
+    named = re.search(r"cu13|bin\W{1,9}x86_64", source)
+    return [
+        Place(folder, "pip" if folder.name == "bin" else "add_dll_directory")
+        for folder in pip_folders(package.parent)
+        if named or folder.name == "bin"
+    ]
+
+
 def import_uses_path(interpreter: Interpreter) -> bool:
     """From Python 3.8 on, PATH is not searched for the DLLs that a compiled module imports."""
     return versions.major_minor(interpreter.version) < (3, 8)
@@ -44,14 +55,7 @@ class WindowsSearch:
         first = [Place(base, "python"), Place(self._system, "system")]
         bundled = Place(package / "libs", "paddle")  # the import puts it first on PATH
         # Such a build loads all DLLs of these packages on import, and a loaded DLL always wins.
-        pip = pip_folders(package.parent) if paddle.pip_cuda else []
-        # Only an import that names the folder of CUDA 13's packages registers it.
-        deeper = [one for one in pip if one.name != "bin"]
-        if deeper and not re.search(
-            "cu13|[\"']bin[\"'],\\s*[\"']x86_64", text_of(package / "__init__.py")
-        ):
-            pip = [one for one in pip if one not in deeper]
-        preloaded = [Place(folder, "pip") for folder in pip]
+        preloaded = _preloaded(package) if paddle.pip_cuda else []
         self._standard = [
             *preloaded,
             *first,

@@ -134,10 +134,10 @@ def torch_pins_differ(situation: Situation) -> Problem | None:
     said = listed(f"{one.pin} ({one.installed})" for one in breaking)
     message = Text(
         f"torch {torch} needs these, and cannot work with the installed version in brackets: "
-        f"{said}. It fails as it is imported or first uses the GPU. PaddleOCR 3 imports torch if "
+        f"{said}. It fails as it is imported or first uses the GPU. Some suites import torch if "
         "it is installed.",
         f"torch {torch} 需要以下版本，无法使用括号内已安装的版本：{said}。"
-        "它会在导入或首次使用 GPU 时失败。只要装有 torch，PaddleOCR 3 就会导入它。",
+        "它会在导入或首次使用 GPU 时失败。有些套件只要发现 torch 就会导入它。",
     )
     facts = ("packages.torch", *(f"packages.{name_in(one.pin)}" for one in breaking))
     problem = Problem("warning", message, sentences([_APART, _pairs(situation)]), facts)
