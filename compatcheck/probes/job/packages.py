@@ -5,8 +5,9 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+from functools import cached_property
 from pathlib import Path
-from typing import Collection, Iterable, Mapping, NamedTuple
+from typing import Collection, Iterable, Iterator, Mapping
 
 from compatcheck.base.names import is_paddle, normalise, split_requirement
 from compatcheck.base.versions import Fit, fit
@@ -18,17 +19,18 @@ from compatcheck.probes.host import Host, Interpreter
 _METADATA_SUFFIXES = (".dist-info", ".egg-info", ".egg")
 
 
-class Installed(NamedTuple):
-    name: str
-    folder: str  # the entry of sys.path that holds it
-    entry: str  # numpy-1.26.4.dist-info
+class Installed:
+    def __init__(self, name: str, folder: str, entry: str) -> None:
+        self.name = name
+        self.folder = folder  # the entry of sys.path that holds it
+        self.entry = entry  # numpy-1.26.4.dist-info
 
-    @property
+    @cached_property
     def metadata(self) -> Path:
         path = Path(self.folder, self.entry)
         return path / "EGG-INFO" if path.suffix == ".egg" else path
 
-    @property
+    @cached_property
     def version(self) -> str:
         parts = self.entry.rpartition(".")[0].split("-")
         if len(parts) > 1 and parts[1][:1].isdigit():
@@ -37,8 +39,39 @@ class Installed(NamedTuple):
 
     def header(self, field: str) -> list[str]:
         name = "METADATA" if self.entry.endswith(".dist-info") else "PKG-INFO"
-        headers = read_file(self.metadata / name).partition("\n\n")[0]
-        return re.findall(rf"^{field}: *(.+?) *$", headers, re.MULTILINE)
+        # distutils wrote an .egg-info that is the file itself.
+        headers = (read_file(self.metadata / name) or read_file(self.metadata)).partition("\n\n")[0]
+        return [one.strip() for one in re.findall(rf"\n{field}:(.+)", "\n" + headers)]
+
+    @cached_property
+    def requires(self) -> list[str]:
+        """An egg lists those that always apply above the first section of requires.txt."""
+        lines = self.header("Requires-Dist")
+        if lines or self.entry.endswith(".dist-info"):
+            return lines
+        return ("\n" + read_file(self.metadata / "requires.txt")).partition("\n[")[0].split()
+
+    @cached_property
+    def _record(self) -> str:
+        return "\n" + read_file(self.metadata / "RECORD")
+
+    def files(self, *endings: str) -> Iterator[tuple[str, int]]:
+        """The files in RECORD whose names end so, with their sizes."""
+        for ending in endings:
+            for match in re.finditer(re.escape(ending) + r",[^,\n]*,(\d+)", self._record):
+                start = self._record.rfind("\n", 0, match.start()) + 1
+                yield self._record[start : match.start()] + ending, int(match.group(1))
+
+    def gives(self, module: str) -> bool:
+        path = module.replace(".", "/")
+        return f"\n{path}/" in self._record or f"\n{path}." in self._record
+
+    @cached_property
+    def top_modules(self) -> list[str]:
+        named = self.name.replace("-", "_")
+        if os.path.isdir(os.path.join(self.folder, named)):
+            return [named]
+        return list(dict.fromkeys(re.findall(r"\n(\w+)(?:/__init__)?\.py,", self._record)))
 
 
 def read_file(path: Path) -> str:
@@ -54,7 +87,8 @@ class Site:
 
     def __init__(self, interpreter: Interpreter) -> None:
         self._by_name: dict[str, list[Installed]] = {}
-        self._entries: set[str] = set()
+        self._found: dict[str, Installed | None] = {}
+        self._entries: dict[str, str] = {}  # each with a folder that holds it
         for folder in dict.fromkeys(interpreter.path):
             with contextlib.suppress(OSError):
                 self._add(folder, os.listdir(folder))
@@ -62,21 +96,39 @@ class Site:
                 self._add(os.path.dirname(folder), [os.path.basename(folder)])
 
     def _add(self, folder: str, entries: list[str]) -> None:
-        self._entries.update(entries)
+        self._entries.update(dict.fromkeys(entries, folder))
         for entry in entries:
             if entry.endswith(_METADATA_SUFFIXES):
                 name = normalise(entry.rpartition(".")[0].partition("-")[0])
                 self._by_name.setdefault(name, []).append(Installed(name, folder, entry))
 
     def find(self, name: str) -> Installed | None:
-        copies = self._by_name.get(name, [])
-        first = [one for one in copies if one.folder == copies[0].folder]
-        # A broken upgrade leaves the old metadata beside the new.
-        return (
-            max(first, key=lambda one: os.path.getmtime(one.metadata))
-            if first[1:]
-            else next(iter(first), None)
-        )
+        if name not in self._found:
+            copies = [one for one in self._by_name.get(name, ()) if os.path.exists(one.metadata)]
+            first = [one for one in copies if one.folder == copies[0].folder]
+            # A broken upgrade leaves the old metadata beside the new.
+            newest = max(first, key=lambda one: os.path.getmtime(one.metadata), default=None)
+            self._found[name] = newest
+        return self._found[name]
+
+    def has(self, name: str) -> bool:
+        return normalise(name) in self._by_name
+
+    def owner_of(self, module: str) -> str | None:
+        """This reads every RECORD, so it is only for a module that is known to be at fault."""
+        found = [one for one in map(self.find, self._by_name) if one]
+        parts = module.split(".")
+        # Distributions share a namespace such as `google`, so two parts of the name come first.
+        names = (".".join(parts[:2]), parts[0])
+        return next((one.name for name in names for one in found if one.gives(name)), None)
+
+    def named(self, start: str, end: str) -> list[str]:
+        """The paths of the entries whose names start and end so."""
+        names = (name for name in self._entries if name.endswith(end) and name.startswith(start))
+        return [os.path.join(self._entries[name], name) for name in names]
+
+    def holds_paddle(self, folder: str) -> bool:
+        return any(one.folder == folder for one in self.paddles())
 
     def paddles(self) -> list[Installed]:
         return [
@@ -90,51 +142,27 @@ class Site:
         return next((one for one in self._by_name.get(name, ()) if one.folder == folder), None)
 
     def versions(self, names: Iterable[str], modules: Mapping[str, str]) -> dict[str, str | None]:
-        """One whose folder is there without its metadata, as from a fork, is left unknown."""
+        """One with no version, or whose folder has no metadata, as from a fork, is left unknown."""
         found = {name: self.find(name) for name in sorted(names)}
         return {
-            name: one and one.version
+            name: one.version if one else None
             for name, one in found.items()
-            if one or modules.get(name, name.replace("-", "_")) not in self._entries
+            if (
+                one.version
+                if one
+                else modules.get(name, name.replace("-", "_")) not in self._entries
+            )
         }
 
     def meets(self, requirement: str) -> bool:
         name, specifier = split_requirement(requirement) or ("", "")
         found = self.find(name)
-        return found is not None and fit(found.version, specifier, 1) is Fit.YES
+        if found is None or not specifier:
+            return found is not None
+        return fit(found.version, specifier, 1) is not Fit.NO
 
     def starting_with(self, *prefixes: str) -> list[str]:
         return [name for name in self._by_name if name.startswith(prefixes)]
-
-
-def declared_requirements(
-    installed: Installed, site: Site, host: Host, interpreter: Interpreter
-) -> tuple[str, ...]:
-    """Without extras, and without unmet ones that are not meant for this interpreter."""
-    requirements = []
-    for line in installed.header("Requires-Dist"):
-        requirement, _, marker = line.partition(";")
-        requirement = re.sub(r"[\s()]", "", requirement)
-        if "extra" in marker:
-            continue
-        # A marker takes a slow import, and changes nothing for a requirement that is met.
-        if not marker or site.meets(requirement) or _marker_holds(marker, host, interpreter):
-            requirements.append(requirement)
-    return tuple(requirements)
-
-
-def _marker_holds(marker: str, host: Host, interpreter: Interpreter) -> bool:
-    from packaging.markers import Marker
-
-    values = {
-        "python_version": interpreter.version.rpartition(".")[0],
-        "python_full_version": interpreter.version,
-        "platform_system": host.system,
-    }
-    try:
-        return Marker(marker.strip()).evaluate(values)
-    except ValueError:
-        return False
 
 
 def installed_suites(site: Site, suites: Collection[Suite]) -> tuple[str, ...]:
@@ -149,7 +177,7 @@ def installed_suites(site: Site, suites: Collection[Suite]) -> tuple[str, ...]:
     )
 
 
-def find_checkout(host: Host, suites: Collection[Suite]) -> Fact[Checkout]:
+def find_checkout(host: Host, suites: Collection[Suite]) -> Checkout | None:
     """The suite whose source tree holds the working folder."""
     for folder in (host.folder, *list(host.folder.parents)[:3]):
         for suite in suites:

@@ -1,0 +1,97 @@
+"""The imports that run when a Python file is imported, and the names that it defines.
+
+A job imports thousands of files, and `ast` needs seconds for them. These patterns need
+milliseconds, and they read Python 2 too. Where they are in doubt, they blame nothing.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Iterator, NamedTuple
+
+_STATEMENT = re.compile(
+    rb"\n(?:from +([.\w]+) +import *(\([^)]*\)|[^\n\\#;]*(?:\\\r?\n[^\n\\#;]*)*)"
+    rb"|import +([^\n#;]+)"
+    rb"|(?:try|if \w*available\([\"']([\w.-]+)[\"']\)):[^\n]*((?:\n[ \t][^\n]*|\n\r?(?=\n))*))"
+)
+_COMMENT = re.compile(rb"#[^\n]*")
+_NAME = re.compile(r"([\w.*]+)(?:\s+as\s+(\w+))?")
+_BINDS = re.compile(rb"(?:^|\b(?:def|class|as|import|for)|[,(\[\"';=])[ \t]*$")
+_MAKES_NAMES = (b"globals()", b"locals()", b"vars()", b"sys.modules", b"exec(", b"_convert_")
+_MAKES_MODULES = (b"sys.modules", b"__path__", b"meta_path")
+
+
+class Statement(NamedTuple):
+    module: str  # with the dots of a relative import
+    names: tuple[str, ...]  # after `from module import`
+    alias: str  # what `import module` binds
+    line: int
+    guarded: bool = False  # in a `try`
+    only_with: str = ""  # in an `if is_available("package")`
+
+
+def statements(source: bytes) -> Iterator[Statement]:
+    """Those at the left margin, and those directly inside a `try` or an availability test."""
+    source = b"\n" + source
+    line = position = doubles = singles = 0
+    for match in _STATEMENT.finditer(source):
+        before, position = source[position : match.start() + 1], match.start() + 1
+        line += before.count(b"\n")
+        doubles, singles = doubles + before.count(b'"""'), singles + before.count(b"'''")
+        if doubles % 2 or singles % 2:  # an example in a docstring
+            continue
+        parent, names, modules, package, block = match.groups()
+        if parent:
+            listed = _NAME.findall(_COMMENT.sub(b"", names).decode(errors="replace"))
+            yield Statement(parent.decode(), tuple(name for name, _ in listed), "", line)
+        elif modules:
+            for module, alias in _NAME.findall(modules.decode(errors="replace")):
+                yield Statement(module, (), alias or module, line)
+        else:
+            for inner in statements(block.replace(b"\n    ", b"\n")[1:]):
+                yield inner._replace(
+                    line=line + inner.line,
+                    guarded=inner.guarded or not package,
+                    only_with=package.decode() if package else inner.only_with,
+                )
+
+
+def may_bind(source: bytes, name: str) -> bool:
+    """Whether the name stands anywhere that could define it. `import *` is the caller's."""
+    word = name.encode()
+    at = source.find(word)
+    while at >= 0:
+        after = source[at + len(word) : at + len(word) + 1]
+        start = max(source.rfind(b"\n", 0, at) + 1, at - 80)
+        whole = not (after.isalnum() or after == b"_" or source[at - 1 : at].isalnum())
+        if whole and _BINDS.search(source[start:at]):
+            return True
+        at = source.find(word, at + 1)
+    return False
+
+
+def makes_names(source: bytes) -> bool:
+    """Whether the module may have names that its text does not show."""
+    lazy = re.search(rb"def __getattr__\((?!self|cls)|(?:^|\n)[\w, ]*__getattr__[\w, ]*=", source)
+    return bool(lazy) or any(sign in source for sign in _MAKES_NAMES)
+
+
+def makes_modules(source: bytes) -> bool:
+    """Whether the package may have modules that its folder does not show."""
+    return any(sign in source for sign in _MAKES_MODULES)
+
+
+def starred(source: bytes) -> list[str]:
+    """The modules of every `from module import *`, however it is guarded."""
+    return [one.decode() for one in re.findall(rb"from +([.\w]+) +import *\*", source)]
+
+
+def attributes_used(source: bytes, alias: str) -> dict[str, bool]:
+    """Each name in `alias.name`, and whether a line at the left margin uses it."""
+    used: dict[str, bool] = {}
+    for match in re.finditer(rb"(?<![\w.])%b\.(\w+)" % re.escape(alias.encode()), source):
+        before = source[source.rfind(b"\n", 0, match.start()) + 1 : match.start()]
+        name = match.group(1).decode()
+        if b"#" not in before and not name.startswith("__"):
+            used[name] = used.get(name, False) or not before[:1].isspace()
+    return used

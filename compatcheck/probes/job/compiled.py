@@ -1,0 +1,55 @@
+"""What compiled modules do as they load, read from the messages that their compilers put in."""
+
+from __future__ import annotations
+
+import os
+from typing import Iterable, Iterator
+
+from compatcheck.probes.job.packages import Installed
+
+# Both come from import_array() in NumPy's headers. Only those of NumPy 2 know numpy._core.
+_USES_NUMPY = b"module compiled against ABI version"
+_KNOWS_NUMPY_2 = b"numpy._core._multiarray_umath"
+# Cython 3.2 and later compress a module's strings, and decompress them as it loads.
+_DECOMPRESSES = b"cannot initialise module strings"
+_CHUNK = 2**20
+_SAMPLE = 12  # one build makes all the modules of a wheel, so a few tell
+
+
+def _chunks(path: str) -> Iterator[bytes]:
+    """From the end, as strings lie behind the code. They overlap, so that no message is cut."""
+    try:
+        with open(path, "rb", buffering=0) as stream:
+            for start in reversed(range(0, stream.seek(0, os.SEEK_END), _CHUNK)):
+                stream.seek(start)
+                yield stream.read(_CHUNK + 64)
+    except OSError:
+        return
+
+
+def sample(installed: Installed) -> list[str]:
+    """Its smallest compiled modules, without those that another package has overwritten."""
+    found = sorted(
+        (size, name)
+        for name, size in installed.files(".so", ".pyd")
+        if not os.path.basename(name).startswith("lib") or ".cp" in name
+    )
+    paths = ((size, os.path.join(installed.folder, name)) for size, name in found[:_SAMPLE])
+    return [path for size, path in paths if os.path.isfile(path) and os.path.getsize(path) == size]
+
+
+def built_for_numpy_1(paths: Iterable[str]) -> str | None:
+    """The first of these modules that uses NumPy's C API decides for all."""
+    for path in paths:
+        uses_numpy = False
+        for chunk in _chunks(path):
+            if _KNOWS_NUMPY_2 in chunk:
+                return None
+            uses_numpy = uses_numpy or _USES_NUMPY in chunk
+        if uses_numpy:
+            return path
+    return None
+
+
+def decompresses(path: str) -> bool:
+    return any(_DECOMPRESSES in chunk for chunk in _chunks(path))

@@ -1,0 +1,117 @@
+"""Declared requirements, followed through dependencies, extras and markers."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import re
+from collections import deque
+from pathlib import Path
+from typing import Iterable, Iterator, NamedTuple
+
+from compatcheck.base import versions
+from compatcheck.base.errors import InputError
+from compatcheck.base.names import normalise, split_requirement
+from compatcheck.probes.host import Interpreter
+from compatcheck.probes.job.packages import Site, read_file
+
+_EXTRA = re.compile(r"""\bextra *== *["']([^"']*)""")
+
+
+class Need(NamedTuple):
+    program: str  # the first that leads to it
+    owner: str
+    name: str
+    specifier: str
+    met: bool
+
+    @property
+    def floors(self) -> list[str]:
+        bounds = (one for one in versions.clauses(self.specifier) if one.operator[0] in ">=~")
+        return [one.version.rstrip(".*") for one in bounds]
+
+
+def follow(
+    roots: Iterable[tuple[str, str, list[str]]], site: Site, interpreter: Interpreter
+) -> list[Need]:
+    """Each root is a program, its package and the lines that it declares. Nearest first."""
+    pending = deque((*root, "") for root in roots)
+    seen = {(owner, "") for _, owner, _, _ in pending}
+    needs = []
+    while pending:
+        program, owner, lines, extra = pending.popleft()
+        for line in lines:
+            text, _, marker = line.partition(";")
+            named = {*map(normalise, _EXTRA.findall(marker))} or {""}
+            text = re.sub(r"[\s()]", "", text) if extra in named else ""
+            name, specifier = split_requirement(text.partition("@")[0]) or ("", "")
+            met = bool(name) and site.meets(name + specifier)
+            # A marker takes a slow import, and changes nothing for a requirement that is met.
+            if not name or (marker and not met and not _holds(marker, extra, interpreter)):
+                continue
+            needs.append(Need(program, owner, name, specifier, met))
+            installed = site.find(name)
+            extras = text.partition("[")[2].partition("]")[0].split(",")
+            for wanted in dict.fromkeys(["", *map(normalise, extras)]):
+                if installed and (name, wanted) not in seen:
+                    seen.add((name, wanted))
+                    pending.append((program, name, installed.requires, wanted))
+    return needs
+
+
+def _holds(marker: str, extra: str, interpreter: Interpreter) -> bool:
+    from packaging.markers import Marker
+
+    values = {
+        "python_version": interpreter.version.rpartition(".")[0],
+        "python_full_version": interpreter.version,
+        "extra": next((one for one in _EXTRA.findall(marker) if normalise(one) == extra), ""),
+    }
+    try:
+        return Marker(marker.strip()).evaluate(values)
+    except ValueError:
+        return False
+
+
+def declared_in(checkout: Path) -> list[str]:
+    """From the first of its files that lists any. None of them is run."""
+    for read in (_from_requirements, _from_pyproject, _from_setup):
+        with contextlib.suppress(InputError, ValueError, SyntaxError, TypeError, RecursionError):
+            lines = [line for line in read(checkout) if isinstance(line, str)]
+            if lines:
+                return lines
+    return []
+
+
+def _from_requirements(checkout: Path) -> Iterator[object]:
+    from compatcheck.formats.requirement_files import read_requirements
+
+    if (checkout / "requirements.txt").is_file():
+        yield from (
+            one.text for one in read_requirements(checkout / "requirements.txt").requirements
+        )
+
+
+def _from_pyproject(checkout: Path) -> Iterator[object]:
+    import tomli
+
+    project = tomli.loads(read_file(checkout / "pyproject.toml")).get("project")
+    yield from project.get("dependencies", ()) if isinstance(project, dict) else ()
+
+
+def _from_setup(checkout: Path) -> Iterator[object]:
+    """`install_requires`, where it is a list or the name of one."""
+    nodes = list(ast.walk(ast.parse(read_file(checkout / "setup.py"))))
+    assigned = {
+        target.id: node.value
+        for node in nodes
+        if isinstance(node, ast.Assign)
+        for target in node.targets
+        if isinstance(target, ast.Name)
+    }
+    for node in nodes:
+        if isinstance(node, ast.keyword) and node.arg == "install_requires":
+            value = node.value
+            yield from ast.literal_eval(
+                assigned.get(value.id, value) if isinstance(value, ast.Name) else value
+            )

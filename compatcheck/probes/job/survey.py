@@ -1,0 +1,89 @@
+"""Reads what a job will import, without importing it.
+
+Cheap signs come first: the suite's own files, the metadata and the job's folder. Only if one of
+them raises a doubt are all imports followed, to see whether the job really meets it.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Mapping, NamedTuple
+
+from compatcheck.facts.job import PADDLE, Checkout, Flaw, Job
+from compatcheck.facts.knowledge import EMPTY
+from compatcheck.matrix.loading import Matrix
+from compatcheck.probes.host import Interpreter
+from compatcheck.probes.job import compiled, flaws
+from compatcheck.probes.job.modules import read_source
+from compatcheck.probes.job.packages import Installed, Site
+from compatcheck.probes.job.scene import Scene
+
+_MOST_OF_A_KIND = 20
+
+
+class Surveyed(NamedTuple):
+    job: Job = Job()
+    requirements: Mapping[str, tuple[str, ...]] = EMPTY
+    packages: frozenset[str] = frozenset()  # whose versions the rules need
+
+
+def survey(
+    interpreter: Interpreter, site: Site, checkout: Checkout | None, matrix: Matrix, *, zlib: bool
+) -> Surveyed:
+    """With `zlib`, also look for modules that decompress as they load."""
+    scene = Scene(interpreter, site, checkout, matrix)
+    removed, stale = dict(flaws.removed_files(scene)), dict(flaws.stale_modules(scene))
+    zlib_first = zlib and _imports_zlib_first(site)
+    packed = _packed(scene) if zlib and not zlib_first else []
+    short = any(scene.is_short(need) for need in scene.needs if need.owner not in scene.roots)
+    if removed or stale or packed or short or scene.hiders:
+        scene.walk.run(everything=True)
+    kinds = (
+        flaws.hidden(scene),
+        flaws.missing(scene, removed, matrix),
+        flaws.lacking(scene),
+        (flaws.of_package(scene, "removed", name, file) for name, file in removed.items()),
+        (flaws.of_package(scene, "numpy-abi", name, file) for name, file in stale.items()),
+        flaws.too_old(scene),
+    )
+    found = tuple(flaw for kind in kinds for flaw in list(kind)[:_MOST_OF_A_KIND])
+    job = Job(tuple(one.id for one in scene.starts), found)
+    if zlib:
+        job = _with_decompression(job._replace(zlib_first=zlib_first), packed, scene)
+    return Surveyed(job, *_worth_recording(scene, found))
+
+
+def _worth_recording(
+    scene: Scene, found: tuple[Flaw, ...]
+) -> tuple[dict[str, tuple[str, ...]], frozenset[str]]:
+    """Of the dependencies' many lines: those not met, and those that limit what a fix changes."""
+    involved = {name for flaw in found for name in flaw.versions} - {PADDLE}
+    named = set(involved)
+    declared: dict[str, dict[str, None]] = {name: {} for name in scene.roots}
+    for need in scene.needs:
+        if need.owner in scene.roots or not need.met or (need.specifier and need.name in involved):
+            declared.setdefault(need.owner, {})[need.name + need.specifier] = None
+            named |= {need.name} if need.owner in scene.roots else {need.owner, need.name}
+    return {name: tuple(lines) for name, lines in declared.items()}, frozenset(named)
+
+
+def _imports_zlib_first(site: Site) -> bool:
+    line = re.compile(rb"^import[ \t][^\n#]*\bzlib\b", re.MULTILINE)
+    return any(line.search(read_source(path)) for path in site.named("", ".pth"))
+
+
+def _packed(scene: Scene) -> list[Installed]:
+    # Old releases of setuptools, which Paddle imports, load Cython if it is there.
+    found = filter(None, map(scene.site.find, sorted({*scene.packages, "cython"})))
+    return [one for one in found if any(map(compiled.decompresses, compiled.sample(one)))]
+
+
+def _with_decompression(job: Job, packed: list[Installed], scene: Scene) -> Job:
+    loaded = [module for module, _ in scene.walk.loaded.values() if module.compiled]
+    at_import = [
+        one.name
+        for one in packed
+        if any(compiled.decompresses(own.compiled) for own in loaded if own.top in one.top_modules)
+    ]
+    later = [one.name for one in packed if one.name in scene.direct and one.name not in at_import]
+    return job._replace(decompress_at_import=tuple(at_import), decompress_later=tuple(later))

@@ -1,0 +1,194 @@
+"""Follows a job's import statements from file to file, and notes those that cannot work."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter, deque
+from typing import Collection, Iterator, Mapping, NamedTuple
+
+from compatcheck.facts.job import Reach
+from compatcheck.formats import import_statements
+from compatcheck.formats.import_statements import Statement
+from compatcheck.probes.job.modules import Finder, Module, read_source
+from compatcheck.probes.job.packages import Site
+
+_HEAD = 12_000  # bytes; imports stand at the top of a file, except in __init__.py
+_FILES_OF_A_LIBRARY = 12  # enough for the imports that reach other packages most often
+_MOST_FILES = 8000
+
+
+class Edge(NamedTuple):
+    """One import statement, and the program that leads to it."""
+
+    program: str
+    importer: Module | None  # None for the job's own first lines
+    line: int = 0
+    guarded: bool = False  # the importer, or one above it, goes on if this fails
+
+
+class Miss(NamedTuple):
+    module: str  # `module:name` where a name is asked for
+    edge: Edge
+    reach: Reach = "import"
+
+
+class Walk:
+    """`hiders` are modules beside the job that come before the real ones."""
+
+    def __init__(
+        self, finder: Finder, site: Site, built_in: Collection[str], hiders: Mapping[str, Module]
+    ) -> None:
+        self._finder, self._site, self._built_in, self._hiders = finder, site, built_in, hiders
+        self.own: set[str] = set()  # the top-level modules of the programs, which are read whole
+        self.loaded: dict[str, tuple[Module, Edge]] = {}
+        self.users: dict[tuple[str, str], Edge] = {}  # which top-level module imports which
+        self.missing: dict[str, Miss] = {}  # no such top-level module
+        self.lacking: dict[str, Miss] = {}  # the package is there, but not this part of it
+        self.hidden: dict[str, Miss] = {}
+        self.extend_path: set[str] = set()  # the top-level modules whose code changes sys.path
+        self._pending: deque[tuple[Module, Edge]] = deque()
+        self._put_off: list[tuple[Module, Edge]] = []
+        self._read: Counter[str] = Counter()
+        self._judged: set[str] = set()
+
+    def start(self, module: Module, program: str) -> None:
+        self._load(module, Edge(program, None))
+
+    def start_at(self, name: str, program: str) -> None:
+        hider = self._hiders.get(name.partition(".")[0])
+        if hider and not (hider.folders and self._finder.source(hider).strip()):
+            self.hidden[hider.name] = Miss(name, Edge(program, None))
+        self._enter(name, Edge(program, None))
+
+    def run(self, *, everything: bool, skipped: Collection[str] = ()) -> None:
+        """Without `everything`, only the first files of each library, and none of the `skipped`."""
+        if everything:
+            self._pending.extend(self._put_off)
+            self._put_off.clear()
+        for _ in range(_MOST_FILES):
+            if not self._pending:
+                break
+            module, edge = self._pending.popleft()
+            top = module.top
+            spared = top in skipped or self._read[top] >= _FILES_OF_A_LIBRARY or edge.guarded
+            if spared and top not in self.own and not everything:
+                self._put_off.append((module, edge))
+            else:
+                self._read[top] += 1
+                self._follow(module, edge)
+
+    def _load(self, module: Module, edge: Edge) -> None:
+        before = self.loaded.get(module.name)
+        if before is None or (before[1].guarded and not edge.guarded):
+            self.loaded[module.name] = module, edge
+            if module.source:
+                self._pending.append((module, edge))
+
+    def _enter(self, name: str, edge: Edge) -> Module | None:
+        """Load a module and the packages above it. Returns the deepest one that exists."""
+        before = self.loaded.get(name)
+        if before and (edge.guarded or not before[1].guarded):
+            return before[0]
+        above = name.rpartition(".")[0]
+        parent = self._enter(above, edge) if above else None
+        module = self._finder.find(name)
+        if module:
+            self._load(module, edge)
+        return module or parent
+
+    def _follow(self, module: Module, reached: Edge) -> None:
+        source = (
+            self._finder.source(module) if module.folders else read_source(module.source, _HEAD)
+        )
+        if len(source) == _HEAD:  # the last line may be cut short
+            source = source.rpartition(b"\n")[0]
+        if b"sys.path" in source:
+            self.extend_path.add(module.top)
+        for statement in import_statements.statements(source):
+            if statement.only_with and not self._site.has(statement.only_with):
+                continue
+            edge = Edge(
+                reached.program, module, statement.line, reached.guarded or statement.guarded
+            )
+            self._import(module, statement, edge)
+
+    def _import(self, importer: Module, statement: Statement, edge: Edge) -> None:
+        name = importer.absolute(statement.module)
+        top = name.partition(".")[0]
+        if top in self._built_in:
+            return
+        if top != importer.top and not self._finder.find(name):
+            local = self._beside(importer, name)
+            name, top = (local, local.partition(".")[0]) if local else (name, top)
+        module = self._enter(name, edge)
+        if module and module.name == name and module.folders:
+            for one in statement.names:
+                if any(one in self._finder.listing(folder) for folder in module.folders):
+                    self._enter(f"{name}.{one}", edge)
+        if top == importer.top or edge.guarded:
+            return
+        self.users.setdefault((importer.top, top), edge)
+        if top in self._hiders:
+            self._judge_hider(self._hiders[top], importer, name, statement, edge)
+        if module is None or (module.name != name and not module.file):
+            depth = module.name.count(".") + 2 if module else 1
+            wanted = ".".join(name.split(".")[:depth])
+            self.missing.setdefault(wanted, Miss(wanted, edge))
+        else:
+            for lack in self._lacks(module, name, statement.names):
+                self.lacking.setdefault(lack, Miss(lack, edge))
+
+    def _beside(self, importer: Module, name: str) -> str | None:
+        """The full name of a module that a package finds by putting its own folders on the path."""
+        parts = importer.name.split(".")
+        for depth in range(len(parts), 0, -1):
+            package = ".".join(parts[:depth])
+            for candidate in (f"{package}.{name}", f"{package}._vendor.{name}"):
+                if self._finder.find(candidate) and not self._finder.find(name.partition(".")[0]):
+                    return candidate
+        # An unrelated package may have the same name, as `tools` often has.
+        inside = f"{importer.top}.{name}"
+        return inside if "." in name and self._finder.find(inside) else None
+
+    def _lacks(self, module: Module, name: str, names: tuple[str, ...]) -> Iterator[str]:
+        if module.name != name:
+            source = self._finder.source(module)
+            if module.folders and module.source and not import_statements.makes_modules(source):
+                yield ".".join(name.split(".")[: module.name.count(".") + 2])
+            return
+        for one in names:
+            asked = f"{name}:{one}"
+            if asked not in self._judged and one != "*":
+                self._judged.add(asked)
+                if not self._finder.may_have(module, one):
+                    yield asked
+
+    def _judge_hider(
+        self, hider: Module, importer: Module, name: str, statement: Statement, edge: Edge
+    ) -> None:
+        """A copy of the real module does no harm; one without the names that are used does."""
+        known = self.hidden.get(hider.name)
+        if known and known.reach == "import":
+            return
+        found = self._finder.below(hider, name)
+        if found is None:
+            self.hidden[hider.name] = Miss(name, edge)
+            return
+        used = {one: True for one in statement.names if one != "*"}
+        if statement.alias:
+            used = import_statements.attributes_used(self._finder.source(importer), statement.alias)
+        for one in sorted(used, key=lambda one: not used[one]):
+            if not self._finder.may_have(found, one):
+                matters = importer.top in self.own or importer.top == "paddle"
+                reach: Reach = "import" if used[one] else "later" if matters else "unknown"
+                if not known or reach != "unknown":
+                    self.hidden[hider.name] = Miss(f"{name}:{one}", edge, reach)
+                return
+
+
+def place_of(edge: Edge) -> str | None:
+    """The importing line, with its file named from the top of its package."""
+    if edge.importer is None:
+        return None
+    depth = edge.importer.name.count(".") + 1 + bool(edge.importer.folders)
+    return f"{'/'.join(edge.importer.source.split(os.sep)[-depth:])}:{edge.line}"
