@@ -5,7 +5,7 @@ from typing import Mapping, NamedTuple, Optional, Tuple
 from compatcheck.facts.accelerators import AcceleratorState
 from compatcheck.facts.gpus import Driver, Gpu, Library, StrayLibrary
 from compatcheck.facts.installer import Installer
-from compatcheck.facts.job import Checkout
+from compatcheck.facts.job import Checkout, Job
 from compatcheck.facts.knowledge import EMPTY, UNKNOWN, Fact
 from compatcheck.facts.trials import Trial
 
@@ -102,10 +102,11 @@ class Environment(NamedTuple):
     libraries: Mapping[str, Optional[Library]] = EMPTY
     stray_libraries: Mapping[str, StrayLibrary] = EMPTY  # by key of `libraries`, or file name
     packages: Mapping[str, Optional[str]] = EMPTY
-    requirements: Mapping[str, Tuple[str, ...]] = EMPTY  # declared by Paddle and the suites
+    requirements: Mapping[str, Tuple[str, ...]] = EMPTY  # by the package that declares them
     variables: Mapping[str, Optional[str]] = EMPTY
     suites: Tuple[str, ...] = ()  # installed, where the name of the package leaves a doubt
     checkout: Fact[Checkout] = UNKNOWN
+    job: Job = Job()
     faulty_lines: Mapping[str, bool] = EMPTY  # by fault: whether the suite's source has its code
     compilers: Mapping[str, Optional[str]] = EMPTY
     trials: Tuple[Trial, ...] = ()

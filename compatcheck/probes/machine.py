@@ -9,7 +9,6 @@ import time
 from typing import Callable, TypeVar
 
 from compatcheck.base import versions
-from compatcheck.base.names import split_requirement
 from compatcheck.facts.environment import (
     STORE_PYTHON,
     Cpu,
@@ -34,6 +33,7 @@ from compatcheck.probes.faulty_lines import find_faulty_lines
 from compatcheck.probes.host import Host, Interpreter
 from compatcheck.probes.installer import read_installer
 from compatcheck.probes.job import packages
+from compatcheck.probes.job.survey import Surveyed, survey
 from compatcheck.probes.nvidia.nvml import Nvidia, read_nvidia
 from compatcheck.probes.nvidia.torch_pins import with_torch_pins
 from compatcheck.probes.paddle import native_core
@@ -143,7 +143,7 @@ def _with_software(
         )
     environment = probes.run(
         "packages",
-        lambda: _with_packages(environment, install, site, host, interpreter, matrix),
+        lambda: _with_packages(environment, site, host, interpreter, matrix, probes),
         environment,
     )
     environment = probes.run(
@@ -162,25 +162,25 @@ def _with_software(
 
 def _with_packages(
     environment: Environment,
-    install: Install | None,
     site: packages.Site,
     host: Host,
     interpreter: Interpreter,
     matrix: Matrix,
+    probes: _Probes,
 ) -> Environment:
-    suites = filter(None, (site.find(suite.package) for suite in matrix.suites))
-    requirements = {
-        one.name: packages.declared_requirements(one, site, host, interpreter)
-        for one in (*(install.distributions if install else ()), *suites)
-    }
-    declared = (split_requirement(line) for lines in requirements.values() for line in lines)
-    names = {*mentioned_packages(matrix), *(one[0] for one in declared if one)}
+    checkout = packages.find_checkout(host, matrix.suites)
+    zlib = environment.python.links_zlib is False
+    job, requirements, named = probes.run(
+        "job", lambda: survey(interpreter, site, checkout, matrix, zlib=zlib), Surveyed()
+    )
+    names = {*mentioned_packages(matrix), *named}
     modules = {one.id: one.module for one in matrix.dependencies if one.module}
     return environment._replace(
         packages=site.versions({*names, *site.starting_with("nvidia-cu", "nvidia-nccl")}, modules),
         requirements=requirements,
         suites=packages.installed_suites(site, matrix.suites),
-        checkout=packages.find_checkout(host, matrix.suites),
+        checkout=checkout,
+        job=job,
     )
 
 

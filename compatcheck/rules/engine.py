@@ -31,7 +31,7 @@ from compatcheck.rules.gpu import (
     gpu_arch,
     neighbours,
 )
-from compatcheck.rules.job import declared
+from compatcheck.rules.job import declared, imports, overlap
 from compatcheck.rules.vendors import without_catalogue
 from compatcheck.situation.situating import Situation
 
@@ -55,7 +55,7 @@ _MODULES = (
     freshness,
 )
 BEFORE_MATRIX = tuple(rule for module in _MODULES for rule in module.RULES)
-AFTER_MATRIX = (*declared.RULES, *trials.RULES)
+AFTER_MATRIX = (*declared.RULES, *imports.RULES, *trials.RULES)
 CODED_RULES = (*BEFORE_MATRIX, *AFTER_MATRIX)
 
 
@@ -92,6 +92,7 @@ def judge(situation: Situation, ignore: Collection[str] = ()) -> Judgement:
             raised.append(Raised(rule, without_catalogue(problem, situation)))
             if problem.severity == "error":
                 errors.add(rule.id)
+    raised = overlap.settle(raised, situation)
     if situation.environment.trials:
         raised = [
             one for one in trials.settle(raised, rules, situation) if one.rule.id not in ignore
