@@ -40,6 +40,7 @@ from compatcheck.probes.paddle import native_core
 from compatcheck.probes.paddle.install import Install, audit_files, find_install
 
 T = TypeVar("T")
+_STALL_SECONDS = 2.0
 
 
 class _Probes:
@@ -59,8 +60,13 @@ class _Probes:
         unknown: Fact[T] = UNKNOWN
         return self.run(name, probe, unknown)
 
-    def start(self, name: str, probe: Callable[[], T], unknown: T) -> Callable[[], T]:
-        """For a probe that mostly waits for a child. Returns the function that gives its facts."""
+    def start(
+        self, name: str, probe: Callable[[], T], unknown: T, patience: float | None = None
+    ) -> Callable[[], T]:
+        """For a probe that mostly waits. Returns the function that gives its facts.
+
+        One that has no deadline of its own, as on a stalled network mount, needs `patience`.
+        """
         facts = [unknown]
         thread = threading.Thread(
             target=lambda: facts.append(self.run(name, probe, unknown)), daemon=True
@@ -68,7 +74,9 @@ class _Probes:
         thread.start()
 
         def wait() -> T:
-            thread.join()
+            thread.join(patience)
+            if thread.is_alive():
+                self.errors[name] = f"no answer in {patience:g} s"
             return facts[-1]
 
         return wait
@@ -88,6 +96,8 @@ def probe_machine(
     nvidia = probes.start(
         "nvidia", lambda: read_nvidia(host, wait=driver_wait), Nvidia(UNKNOWN, UNKNOWN)
     )
+    ram = probes.start("memory", lambda: system.read_memory(host), Memory(), _STALL_SECONDS)
+    space = probes.start("disk", lambda: system.read_disk(host), Disk(), _STALL_SECONDS)
     environment = Environment(
         os=probes.run("os", lambda: system.read_system(host, interpreter), System(host.system)),
         python=Python(
@@ -117,7 +127,7 @@ def probe_machine(
         environment = environment._replace(installer=installer)
     finally:
         processor, (driver, gpus) = cpu(), nvidia()
-    memory, disk = probes.run("resources", lambda: system.read_resources(host), (Memory(), Disk()))
+    memory, disk = ram(), space()
     errors = dict(sorted(probes.errors.items()))
     return environment._replace(
         cpu=processor, memory=memory, disk=disk, driver=driver, gpus=gpus, probe_errors=errors

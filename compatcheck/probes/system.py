@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
 import sys
-import threading
 from pathlib import Path
 from typing import Collection
 
@@ -19,7 +17,6 @@ from compatcheck.probes.host import Host, Interpreter
 _MIB = 1 << 20
 _NVIDIA_VENDOR = "0x10de"
 _DISPLAY_CLASS = "0x03"
-_STALL_SECONDS = 2.0
 
 
 def read_system(host: Host, interpreter: Interpreter) -> System:
@@ -71,18 +68,19 @@ def _has_nvidia_card(host: Host) -> Fact[bool]:
     )
 
 
-def read_resources(host: Host) -> tuple[Memory, Disk]:
+def read_memory(host: Host) -> Memory:
     total, available = _memory(host)
     # That is the host's memory, of which a container may use only its share.
     limits = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
     total = min([total, *(int(one) for one in map(host.read, limits) if one.strip().isdigit())])
-    shm, disk = _spaces([host.root / "dev/shm", host.folder])
+    shm = host.root / "dev/shm"
+    shm_mib = _space(shm)[0] // _MIB if host.system == "Linux" and shm.is_dir() else 0
     # A tmpfs with no limit has size 0.
-    shm_mib = shm[0] // _MIB if shm and host.system == "Linux" else 0
-    return (
-        Memory(total // _MIB, min(available, total) // _MIB, shm_mib or UNKNOWN),
-        Disk(disk[1] // _MIB if disk else UNKNOWN),
-    )
+    return Memory(total // _MIB, min(available, total) // _MIB, shm_mib or UNKNOWN)
+
+
+def read_disk(host: Host) -> Disk:
+    return Disk(_space(host.folder)[1] // _MIB)
 
 
 def _memory(host: Host) -> tuple[int, int]:
@@ -96,22 +94,8 @@ def _memory(host: Host) -> tuple[int, int]:
     return memory.total, memory.available
 
 
-def _spaces(folders: list[Path]) -> list[tuple[int, int] | None]:
-    """Each folder's total and free bytes. A stalled network mount never answers."""
-    found: dict[Path, tuple[int, int]] = {}
-
-    def measure() -> None:
-        for folder in folders:
-            with contextlib.suppress(OSError):
-                found[folder] = _space(folder)
-
-    thread = threading.Thread(target=measure, daemon=True)
-    thread.start()
-    thread.join(_STALL_SECONDS)
-    return [found.get(folder) for folder in folders]
-
-
 def _space(folder: Path) -> tuple[int, int]:
+    """Total and free bytes."""
     if sys.platform == "win32":
         import shutil
 

@@ -13,7 +13,8 @@ WIDTH = 79  # a Windows console wraps a line that fills all 80
 _LONGEST = 4000  # characters of one paragraph or cell; the JSON has them all
 _COLOURS = {"error": "1;31", "warning": "1;33", "ok": "1;32", "info": "1;36", "": "1"}
 # A word, or one wide character, with the punctuation that must not start a line.
-_PIECE = re.compile(r" *[（“]?(?:[^ \u2e80-\uffff]+|[^ ])[，。；：、）”！？]*")
+_PIECE = r" *[（“]?(?:[^ \u2e80-\uffff]+|[^ ])[，。；：、）”！？]*"
+_WORD = r" *[^ ]+"  # the same in ASCII, and far quicker to compile
 
 
 def width(text: str) -> int:
@@ -25,7 +26,8 @@ def width(text: str) -> int:
 def wrap(text: str, columns: int) -> list[str]:
     """Break at spaces and between Chinese characters, which textwrap would count as narrow."""
     lines, used = [""], 0
-    for piece in _PIECE.findall(text if len(text) <= _LONGEST else text[:_LONGEST] + "..."):
+    text = text if len(text) <= _LONGEST else text[:_LONGEST] + "..."
+    for piece in re.findall(_WORD if text.isascii() else _PIECE, text):
         for part in [piece] if width(piece.lstrip()) <= columns else piece:
             if used + width(part) > columns:
                 lines.append("")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from typing import Any
+from typing import Any, Mapping
 
 from compatcheck.base.errors import InputError
 from compatcheck.base.text import Language, Text, printable
@@ -13,6 +13,7 @@ from compatcheck.facts.findings import Report
 from compatcheck.matrix.loading import Matrix
 from compatcheck.probes.host import Host
 from compatcheck.probes.interpreter import running_job
+from compatcheck.probes.nvidia.nvml import BRIEF_WAIT
 from compatcheck.session import live, output, privacy
 from compatcheck.session.checking import evaluate
 from compatcheck.session.options import doubts, load_matrix, locale_language
@@ -24,24 +25,17 @@ def answer(asked: dict[str, Any]) -> dict[str, Any]:
     return task(asked, **asked["settings"])  # type: ignore[operator,no-any-return]
 
 
-def _observe(asked: dict[str, Any], matrix: Matrix) -> Environment:
+def _observe(
+    asked: dict[str, Any], matrix: Matrix, driver_wait: float | None = None
+) -> Environment:
     host = Host.here()._replace(job=asked["job"])
-    job = running_job(_reachable(asked["path"]))
-    environment = live.observe(host, job, matrix)
+    job = running_job(asked["path"])
+    environment = live.observe(host, job, matrix, driver_wait=driver_wait)
     if getattr(sys, "frozen", False):
         from compatcheck.session.bundle import with_bundled_software
 
         return with_bundled_software(environment)
     return environment
-
-
-def _reachable(path: list[str]) -> list[str]:
-    """Without the entries that lay in a working folder which is gone."""
-    try:
-        os.getcwd()
-    except OSError:
-        return [one for one in path if os.path.isabs(one)]
-    return path
 
 
 def _packed(report: Report) -> bytes:
@@ -86,16 +80,23 @@ def _preflight(
         intent = intent_from(None, None, [_setting("IGNORE")], matrix)
     text += "".join(_line(one, language) for one in doubts(matrix, intent))
     with privacy.run(matrix):
-        environment = _observe(asked, matrix)
+        environment = _observe(asked, matrix, BRIEF_WAIT)
         report = evaluate(environment, intent, matrix, language, notes=bool(save_as or strict))
         if report.status != "ok":
             from compatcheck.render.check import preflight_page
 
             text += output.as_text(preflight_page(report, language), terminal=terminal)
+        elif environment.probe_errors:
+            text += _line(_unfinished(environment.probe_errors), language)
         if save_as:
             text += _save(report, save_as, language)
         refused = strict and report.status == "error"
         return {"text": text, "report": _packed(report) if refused else None}
+
+
+def _unfinished(errors: Mapping[str, str]) -> Text:
+    why = "; ".join(f"{name}: {error}" for name, error in errors.items())[:300]
+    return Text(f"a part of the check did not finish ({why})", f"部分检查未能完成（{why}）")
 
 
 def _save(report: Report, name: str, language: Language) -> str:

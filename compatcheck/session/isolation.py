@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from _socket import socket
     from typing import Any
 
-DEADLINE_SECONDS = 10.0
+# By task. A job hardly waits; a caller of check() waits for eight GPUs that are slow to wake.
+DEADLINE_SECONDS = {"preflight": 10.0, "check": 60.0}
+_TOO_LATE = "it did not finish in time; `python -m compatcheck` waits longer"
 MARK = b"\0compatcheck-answer\0"  # a wrapper script may print first
 # The folder or archive that holds this package.
 _HOME = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
@@ -39,7 +41,7 @@ def question(task: str, **settings: object) -> dict[str, Any]:
     return {
         "task": task,
         "settings": settings,
-        "seconds": DEADLINE_SECONDS,
+        "seconds": DEADLINE_SECONDS[task],
         "path": [str(one) for one in sys.path if isinstance(one, str)],
         "sys": {name: getattr(sys, name) for name in ("executable", "prefix", "exec_prefix")},
         "user_site": site.USER_SITE if site and getattr(site, "ENABLE_USER_SITE", None) else None,
@@ -68,10 +70,6 @@ def parse(printed: bytes) -> dict[str, Any]:
     if "failure" in answer:
         raise Unfinished(answer["failure"])
     return answer
-
-
-def too_late() -> Unfinished:
-    return Unfinished(f"it took over {DEADLINE_SECONDS:g} s")
 
 
 def _command() -> list[str]:
@@ -116,7 +114,7 @@ if sys.platform == "win32":
         try:
             return child.communicate(request, deadline - time.monotonic())[0]
         except subprocess.TimeoutExpired:
-            raise too_late() from None
+            raise Unfinished(_TOO_LATE) from None
         finally:
             child.kill()
 
@@ -188,7 +186,7 @@ def receive(channel: socket, deadline: float) -> bytes:
         except ConnectionError:
             break
         except OSError:
-            raise too_late() from None
+            raise Unfinished(_TOO_LATE) from None
     return b"".join(parts)
 
 

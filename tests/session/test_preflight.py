@@ -1,6 +1,7 @@
 """The preflight import and the Python API, in processes of their own."""
 
 import json
+import sys
 
 import pytest
 
@@ -93,30 +94,76 @@ def test_a_mistyped_setting_is_named_and_the_check_still_runs(run):
 
 
 @pytest.mark.parametrize(
-    "sabotage",
+    ("sabotage", "why"),
     [
-        "import compatcheck.session.checking as e; e.judge = None",
-        "import sys; sys.stderr.close()",
-        "import sys; sys.stderr = None",
-        "import sys; sys.modules['packaging'] = None",
+        ("i.DEADLINE_SECONDS['preflight'] = 0", "it did not finish in time"),
+        ("i._START = 'import os; os._exit(3)'", "its process ended without an answer"),
+        ("sys.executable += '3-is-gone'", "Python could not be started"),
+        ("sys.frozen = True", "this frozen program was built without"),
+        ("sys.executable = sys.exec_prefix = 'uwsgi'", "this program has no Python interpreter"),
+        ("i.question = None", "TypeError"),
     ],
 )
-def test_it_never_raises_on_a_fault_of_its_own(run, sabotage):
-    assert run(f"{sabotage}; {JOB}").out == "trained\n"
+def test_a_check_that_cannot_finish_says_so_and_even_a_strict_job_goes_on(run, sabotage, why):
+    code = f"import sys, compatcheck.session.isolation as i; {sabotage}; {JOB}"
+    finished = run(code, COMPATCHECK="strict")
+    assert (finished.out, finished.err.count("\n")) == ("trained\n", 1)
+    assert finished.err.startswith(f"compatcheck: the check was skipped: {why}")
 
 
-def test_it_leaves_the_process_as_it_was(run):
+def test_a_report_that_could_not_be_made_says_so(run):
+    code = "import compatcheck.session.isolation as i, compatcheck; i._START = ''; "
+    finished = run(code + "print(compatcheck.require().skipped[0].id)")
+    assert finished.out == "check\n"
+    assert "the check was skipped" in finished.err
+
+
+def test_the_job_is_left_as_it_was_and_none_of_its_code_runs(run, tmp_path):
+    for name in ("csv", "json", "psutil", "cpuinfo", "packaging", "select"):
+        if sys.platform != "win32" or name != "select":  # there the job imports subprocess
+            (tmp_path / f"{name}.py").write_text(f"raise SystemExit('ran {name}')")
     code = """
 import logging, os, signal, sys, threading, warnings
+class Tee:
+    write = sys.stdout.write
+sys.stderr = Tee()
+if hasattr(os, "fork"):
+    os.register_at_fork(before=lambda: print("forked"))
 def state():
     return (dict(os.environ), list(sys.path), list(warnings.filters), logging.root.handlers[:],
-            logging.root.level, threading.active_count(), signal.getsignal(signal.SIGINT))
+            logging.root.level, threading.active_count(), signal.getsignal(signal.SIGINT),
+            os.path.isdir("/dev/fd") and os.listdir("/dev/fd"))
 before = state()
 import compatcheck.preflight
 del os.environ["COMPATCHECK_DONE"]
-print(state() == before, {"paddle", "numpy", "pynvml", "cpuinfo"} & set(sys.modules))
+print(state() == before, {"paddle", "numpy", "pynvml", "cpuinfo", "ctypes"} & set(sys.modules))
+sys.stderr = sys.__stderr__
 """
-    assert run(code).out == "True set()\n"
+    finished = run(code)
+    assert finished.out.endswith("\nTrue set()\n")
+    assert (finished.out.count(FAULT), "forked" in finished.out, finished.err) == (1, False, "")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="POSIX only")
+def test_without_a_working_folder_or_streams_a_strict_job_still_stops(run):
+    code = """
+import os, signal, sys
+os.mkdir("gone"); os.chdir("gone"); os.rmdir("../gone")
+signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+sys.stderr = None
+os.closerange(0, 3)
+try:
+    import compatcheck.preflight
+except RuntimeError as error:
+    os._exit(7 if error.report.findings[0].id == "numpy2-wrong-results" else 8)
+"""
+    assert run(code, COMPATCHECK="strict").returncode == 7
+
+
+def test_with_no_stderr_a_complaint_does_not_go_to_the_jobs_output(run):
+    assert (
+        run(f"import sys; sys.stderr = None; {JOB}", COMPATCHECK_DEVICE="cuda").out == "trained\n"
+    )
 
 
 def test_check_require_and_explain(run):

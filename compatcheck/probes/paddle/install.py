@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import ast
-import csv
 import os
 import re
+import stat
 from pathlib import Path
 from typing import Iterator, NamedTuple
 
+from compatcheck.base import versions
 from compatcheck.facts.environment import Paddle, PaddleImport
 from compatcheck.facts.knowledge import UNKNOWN, Fact
 from compatcheck.formats.version_module import parse_version_module
@@ -48,14 +49,23 @@ def find_install(host: Host, interpreter: Interpreter, site: Site) -> Install:
     folder = real[0].folder if real else listed[0].folder if listed else None
     if folder is None:
         return Install(None, found)
-    distributions = tuple(one for one in listed if one.folder == folder)
-    paddle = _build(Path(folder, "paddle"))._replace(
+    build = _build(Path(folder, "paddle"))
+    distributions = tuple(one for one in listed if one.folder == folder) or tuple(
+        one for one in listed if _points_elsewhere(one, build)
+    )
+    paddle = build._replace(
         distributions={one.name: one.version for one in distributions},
         path=os.path.join(folder, "paddle"),
     )
     if site.find("paddle-custom-npu"):
         paddle = paddle._replace(device="npu")
     return Install(paddle, found, distributions)
+
+
+def _points_elsewhere(installed: Installed, build: Paddle) -> bool:
+    """An editable install keeps its metadata in site-packages, and reaches Paddle by a .pth."""
+    alone = not os.path.isdir(os.path.join(installed.folder, "paddle"))
+    return alone and versions.numbers(installed.version) == versions.numbers(build.version)
 
 
 def _copies(interpreter: Interpreter, site: Site) -> Iterator[_Copy]:
@@ -117,13 +127,11 @@ def _build(package: Path) -> Paddle:
 
 def _record(installed: Installed) -> Iterator[tuple[str, int]]:
     """The package's files and their sizes. Headers serve only custom operators."""
-    lines = read_file(installed.metadata / "RECORD").splitlines()
-    wanted = (
-        line for line in lines if line.startswith(("paddle/", '"paddle/')) and line[-1:].isdigit()
-    )
-    for row in csv.reader(one for one in wanted if not one.startswith("paddle/include/")):
-        if len(row) == 3 and row[2].isdigit() and not row[0].endswith(".pyc"):
-            yield row[0], int(row[2])
+    record = "\n" + read_file(installed.metadata / "RECORD")
+    # RECORD is CSV, in which only a name with a comma is quoted.
+    for name, size in re.findall(r'\n"?(paddle/(?!include/)[^\n"]+)"?,[^,\n]*,(\d+)', record):
+        if not name.endswith(".pyc"):
+            yield name, int(size)
 
 
 def _size(path: str) -> int | None:
@@ -133,7 +141,7 @@ def _size(path: str) -> int | None:
         return None
 
 
-def _is_broken(path: str, size: int | None, recorded: int) -> bool:
+def _is_broken(path: str, size: int, recorded: int) -> bool:
     """People patch sources by hand and libraries with patchelf; neither leaves a stump."""
     if not size:
         return True
@@ -150,21 +158,52 @@ class _Audit(NamedTuple):
     installed: Installed
     damaged: list[str]
     edited: list[str]
+    unreadable: list[str]
 
 
 def _audit(installed: Installed) -> _Audit:
-    audit = _Audit(installed, [], [])
+    audit = _Audit(installed, [], [], [])
     for name, recorded in _record(installed):
         path = f"{installed.folder}/{name}"
-        size = _size(path)
-        if size != recorded:
-            (audit.damaged if _is_broken(path, size, recorded) else audit.edited).append(name)
+        try:
+            status = os.stat(path)
+        except OSError as error:
+            if not isinstance(error, PermissionError):
+                audit.damaged.append(name)
+            elif _is_needed(path):
+                audit.unreadable.append(name)
+            continue
+        if not status.st_mode & stat.S_IROTH and not os.access(path, os.R_OK):
+            audit.unreadable.extend([name] if _is_needed(path) else [])
+        elif status.st_size != recorded:
+            broken = _is_broken(path, status.st_size, recorded)
+            (audit.damaged if broken else audit.edited).append(name)
     return audit
+
+
+def _is_needed(path: str) -> bool:
+    """Whether an import would read this file. Python reads no source whose bytecode it can."""
+    folder, name = os.path.split(path)
+    if not name.endswith(".py"):
+        return ".so" in name or name.endswith((".pyd", ".dll", ".dylib"))
+    try:
+        cached = os.listdir(os.path.join(folder, "__pycache__"))
+    except OSError:
+        return True
+    own = (one for one in cached if one.startswith(name[:-2]))
+    return not any(os.access(os.path.join(folder, "__pycache__", one), os.R_OK) for one in own)
 
 
 def audit_files(install: Install, paddle: Paddle) -> Paddle:
     """Compare sizes with RECORD. Of wheels that overwrote each other, the whole one is in use."""
-    audits = [_audit(one) for one in install.distributions if (one.metadata / "RECORD").exists()]
+    package = paddle.path or ""
+    if os.path.isdir(package) and not os.access(package, os.R_OK | os.X_OK):
+        return paddle._replace(unreadable_files=("paddle/",))
+    audits = [
+        _audit(one)
+        for one in install.distributions
+        if one.folder == os.path.dirname(package) and os.path.exists(one.metadata / "RECORD")
+    ]
     if not audits:
         return paddle
     best = min(audits, key=lambda audit: len(audit.damaged) + len(audit.edited))
@@ -177,6 +216,7 @@ def audit_files(install: Install, paddle: Paddle) -> Paddle:
         python=_wheel_python(best.installed),
         damaged_files=tuple(sorted(best.damaged, key=len)[:_FILES_NAMED]),
         edited_files=tuple(best.edited[:_FILES_NAMED]),
+        unreadable_files=tuple(sorted(best.unreadable, key=len)[:_FILES_NAMED]),
     )
 
 
