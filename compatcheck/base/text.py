@@ -6,7 +6,7 @@ from typing import Iterable, Literal, NamedTuple, Optional
 Language = Literal["en", "zh"]
 
 # C0 and C1 controls, line separators, direction overrides and lone surrogates.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNPRINTABLE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
 class Text(NamedTuple):
@@ -25,4 +25,6 @@ def sentences(parts: Iterable[Optional[Text]]) -> Text:
 
 def printable(value: str) -> str:
     """Spell out control characters, so that foreign text cannot steer a terminal."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match.group())[1:-1], value)
+    if value.isprintable():
+        return value
+    return re.sub(_UNPRINTABLE, lambda match: ascii(match.group())[1:-1], value)

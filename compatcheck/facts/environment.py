@@ -77,6 +77,7 @@ class Paddle(NamedTuple):
     damaged_files: Fact[Tuple[str, ...]] = UNKNOWN  # the first few that differ from RECORD
     edited_files: Fact[Tuple[str, ...]] = UNKNOWN  # likewise, but changed rather than broken
     core: NativeCore = NativeCore()
+    unreadable_files: Fact[Tuple[str, ...]] = UNKNOWN  # the first few that this user may not read
 
 
 class PaddleImport(NamedTuple):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Any, NamedTuple, Optional, Tuple
+from typing import Any, Dict, Mapping, NamedTuple, Optional, Tuple
 
 from compatcheck.base.errors import InputError
 from compatcheck.base.names import normalise
@@ -70,6 +70,12 @@ def _from_ticket(text: str) -> Any:
     raise damage or InputError("the ticket holds no report", "工单中没有报告")
 
 
+def _by_name(versions: Mapping[str, Any]) -> Dict[str, Any]:
+    """People write names as pip shows them: Pillow, opencv_python. Other text is no package."""
+    named = ((name.strip(), one) for name, one in versions.items())
+    return {normalise(name): one for name, one in named if re.fullmatch(r"\w[\w.-]*", name)}
+
+
 def _saved(data: Any) -> Saved:
     if isinstance(data, dict) and ("environment" in data or "schema_version" in data):
         version = decode(int, data.get("schema_version", SCHEMA_VERSION), "schema_version")
@@ -89,11 +95,8 @@ def _saved(data: Any) -> Saved:
     environment = saved.environment
     if len(environment.gpus or ()) > _MOST_GPUS:
         raise InputError(f"gpus lists over {_MOST_GPUS}", f"gpus 超过 {_MOST_GPUS} 项")
-    # People write names as pip shows them: Pillow, opencv_python.
-    packages = {normalise(name): one for name, one in environment.packages.items()}
+    packages = _by_name(environment.packages)
     paddle = environment.paddle
     if paddle:
-        paddle = paddle._replace(
-            distributions={normalise(name): one for name, one in paddle.distributions.items()}
-        )
+        paddle = paddle._replace(distributions=_by_name(paddle.distributions))
     return saved._replace(environment=environment._replace(packages=packages, paddle=paddle))

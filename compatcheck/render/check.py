@@ -64,6 +64,13 @@ def _verdict(report: Report, language: Language) -> Heading:
             f"compatcheck：信息不足，无法判断能否运行（未知：{facts}）",
         )
         return Heading(text.say(language), "warning")
+    failed = ", ".join(report.environment.probe_errors)
+    if failed and report.status == "ok":
+        text = Text(
+            f"compatcheck: INCOMPLETE, no known problem, but these probes failed: {failed}",
+            f"compatcheck：检查不完整，未发现已知问题，但以下探测失败：{failed}",
+        )
+        return Heading(text.say(language), "warning")
     status, verdict = SEVERITIES[report.status], _VERDICTS[report.status]
     on = "" if report.device == "auto" else report.device.upper()
     text = Text(

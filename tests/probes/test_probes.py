@@ -172,10 +172,10 @@ def test_only_listed_variables_are_recorded(probe):
 
 def test_a_failing_probe_leaves_its_facts_unknown_and_says_why(probe, site, monkeypatch):
     add_paddle(site)
-    monkeypatch.setattr(system, "read_resources", lambda host: 1 // 0)
+    monkeypatch.setattr(system, "read_memory", lambda host: 1 // 0)
     found = probe()
     assert found.memory.total_mib is UNKNOWN
-    assert found.probe_errors["resources"].startswith("ZeroDivisionError")
+    assert found.probe_errors["memory"].startswith("ZeroDivisionError")
     assert found.paddle.version == "3.2.2"
 
 
@@ -200,7 +200,7 @@ def test_a_container_under_wsl_with_a_memory_limit(tmp_path):
     host = Host("Linux", {}, tmp_path, tmp_path)
     found = system.read_system(host, running_job())
     assert (found.name, found.wsl, found.container) == ("Ubuntu 22.04.4 LTS", True, True)
-    assert system.read_resources(host)[0].total_mib == 512
+    assert system.read_memory(host).total_mib == 512
 
 
 def test_another_interpreter_is_asked_by_file_or_by_folder():
