@@ -10,8 +10,11 @@ from compatcheck.base.versions import Fit
 from compatcheck.facts.environment import Environment
 from compatcheck.facts.findings import RANK
 from compatcheck.logs.explanation import Cause
+from compatcheck.logs.outcome import ended_well
+from compatcheck.logs.reasoning.engine import reasoned
 from compatcheck.logs.scanning import Hit, Scan
 from compatcheck.logs.searching import Excerpt
+from compatcheck.logs.weighing import joined, weighed
 from compatcheck.matrix.loading import Matrix
 from compatcheck.matrix.signatures import CAPTURE, Signature
 from compatcheck.rules.base import Problem, Raised, Rule
@@ -52,15 +55,25 @@ def diagnose(
     """`shown` makes text that is taken from the log safe to show."""
     situation = situate(environment, intent, matrix)
     hits = [hit for hit in scan.hits if _applies(hit.signature, situation, intent)]
+    concluded = [hit for hit in reasoned(scan, situation) if hit.signature.id not in intent.ignore]
     harmless = [hit for hit in hits if hit.signature.cause == "harmless"]
     faults = [hit for hit in hits if hit.signature.cause != "harmless"]
+    faults = weighed(joined(faults, concluded), harmless, scan)
     suspects = _suspects(faults, scan, situation, intent, shown)
+    error = scan.error_line
+    troubles = (*(hit.lines[0] for hit in faults), *([error] if error else []))
+    if ended_well(scan.end, max((line.stop for line in troubles), default=0)):
+        suspects, error = list(filter(_spoils_a_success, suspects)), None
     blamed = [line for suspect in suspects if suspect.rank != RULE_RANK for line in suspect.lines]
     notes = (hit.signature.message for hit in harmless if not _touches(hit.lines[0], blamed))
-    error = scan.error_line
     if error and _touches(error, (hit.lines[0] for hit in harmless)) and not suspects:
         error = None
     return Reading(situation, tuple(suspects), error, tuple(notes))
+
+
+def _spoils_a_success(suspect: Suspect) -> bool:
+    """A run can end well on the CPU in place of the GPU, or with kernels that never ran."""
+    return suspect.raised.rule.area == "gpu-arch" or suspect.raised.rule.id == "fell-back-to-cpu"
 
 
 def _applies(signature: Signature, situation: Situation, intent: Intent) -> bool:

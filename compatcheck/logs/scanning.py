@@ -5,14 +5,17 @@ from __future__ import annotations
 import re
 import string
 from functools import lru_cache
-from typing import BinaryIO, Callable, Iterable, Mapping, NamedTuple
+from typing import BinaryIO, Callable, Iterable, Mapping, NamedTuple, Sequence
 
 from compatcheck.base.errors import InputError
 from compatcheck.facts.environment import Environment
 from compatcheck.formats.phrases import Pattern, names_in
 from compatcheck.logs import facts
+from compatcheck.logs.outcome import exit_code, fatal_chain
+from compatcheck.logs.passage import Keeper, Passage
 from compatcheck.logs.reading import Window, windows
 from compatcheck.logs.searching import Digest, Excerpt, Match, Searcher, excerpt
+from compatcheck.logs.tracebacks import Failure
 from compatcheck.matrix.loading import Matrix
 from compatcheck.matrix.signatures import Signature, check_signature, patterns
 
@@ -45,6 +48,9 @@ class Scan(NamedTuple):
     error_line: Excerpt | None
     environment: Environment
     fact_lines: Mapping[str, tuple[Excerpt, ...]]  # by top-level key of the Environment
+    passage: Passage  # the text around the last error
+    chain: tuple[Failure, ...]  # in the passage: the exception that ended the run, then its causes
+    end: Passage
 
 
 def scan(stream: BinaryIO, matrix: Matrix, progress: Callable[[int], None] | None = None) -> Scan:
@@ -58,24 +64,52 @@ def scan(stream: BinaryIO, matrix: Matrix, progress: Callable[[int], None] | Non
         ]
     )
     errors: dict[int, Excerpt] = {}
+    keeper = Keeper()
     for window in windows(stream, progress):
         digest = Digest(window.text)
         everywhere.search(window, digest)
         _note_last_error(window, digest, errors)
+        keeper.see(window, errors[min(errors)] if errors else None)
 
-    error_line = errors[min(errors)] if errors else None
+    passage, end = keeper.around_error, keeper.end
+    chain, error_line = fatal_chain(passage, errors[min(errors)] if errors else None)
+    if ending := exit_code(end):
+        _search_as(everywhere, *ending)
     at_the_end = Searcher(
         patterns(phrase for one in signatures if one.last_error for phrase in one.match)
     )
     for line in filter(None, (error_line, _bare_message(window))):
-        text = line.text.encode()
-        at_the_end.search(Window(text, 0, len(text), line.start), Digest(text))
-    hits = (_hit(one, everywhere.found, at_the_end.found) for one in signatures)
-    return Scan(tuple(filter(None, hits)), error_line, *facts.read(everywhere.found))
+        _search_as(at_the_end, line, line.text)
+    found = everywhere.found
+    hits = (_hit(one, found, at_the_end.found if one.last_error else found) for one in signatures)
+    fatal = passage.between(passage.place(chain[-1].start)) if chain else Passage()
+    kept = _prefer_within(fatal, list(filter(None, hits)), found)
+    return Scan(kept, error_line, *facts.read(found), passage, chain, end)
+
+
+def _search_as(searcher: Searcher, line: Excerpt, text: str) -> None:
+    """Search a text that stands for a line."""
+    before, data = set(searcher.found), text.encode()
+    searcher.search(Window(data, 0, len(data), line.start), Digest(data))
+    for pattern in searcher.found.keys() - before:
+        searcher.found[pattern] = searcher.found[pattern]._replace(excerpt=line)
+
+
+def _prefer_within(
+    fatal: Passage, hits: Sequence[Hit], everywhere: Mapping[Pattern, Match]
+) -> tuple[Hit, ...]:
+    """Only a message's first match is noted. Where it recurs in the fatal error, that counts."""
+    early = (hit.signature for hit in hits if hit.lines[0].start < fatal.window.offset)
+    again = Searcher(
+        patterns(phrase for one in early if not one.last_error for phrase in one.match)
+    )
+    again.search(fatal.window, Digest(fatal.window.text))
+    return tuple(_hit(hit.signature, everywhere, again.found) or hit for hit in hits)
 
 
 def _signatures(matrix: Matrix) -> tuple[Signature, ...]:
-    signatures = matrix.signatures
+    reasoned = {one.id for one in matrix.reasons}
+    signatures = tuple(one for one in matrix.signatures if one.match or one.id not in reasoned)
     for signature in signatures:
         try:
             check_signature(signature)
@@ -120,9 +154,9 @@ def _bare_message(window: Window) -> Excerpt | None:
 
 
 def _hit(
-    signature: Signature, everywhere: Mapping[Pattern, Match], at_the_end: Mapping[Pattern, Match]
+    signature: Signature, everywhere: Mapping[Pattern, Match], found: Mapping[Pattern, Match]
 ) -> Hit | None:
-    found = at_the_end if signature.last_error else everywhere
+    """`found` holds the matches in the part of the log where `match` counts."""
     pattern = _earliest(signature.match, found)
     needed = _earliest(signature.needs, everywhere)
     if not pattern or (signature.needs and not needed) or _earliest(signature.absent, everywhere):

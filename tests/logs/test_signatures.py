@@ -66,7 +66,7 @@ def test_every_phrase_matches_its_own_words_and_passes_the_filter() -> None:
 
 
 def test_all_areas_and_user_code_are_covered() -> None:
-    assert {one.area for one in FAULTS} >= {*get_args(Area), None} - {"network", "files"}
+    assert {one.area for one in FAULTS} >= {*get_args(Area), None}
 
 
 def test_texts_are_in_both_languages_and_have_sources() -> None:

@@ -1,0 +1,90 @@
+"""Imports that found nothing, or the wrong file."""
+
+from __future__ import annotations
+
+import re
+
+from compatcheck.base import versions
+from compatcheck.base.names import split_requirement
+from compatcheck.logs.reasoning.base import PADDLE, Conclusion, Scene
+from compatcheck.logs.tracebacks import Failure, slashed
+from compatcheck.matrix.entries import Cure
+from compatcheck.matrix.modules import requirement_for
+
+NO_MODULE = re.compile(r"No module named ['‘`]?(\w[\w.]*\w|\w)")
+_BLAMED_MODULE = re.compile(r"(?:from|module|named) '(\w+)[\w.]*'")
+_ORIGIN = re.compile(r"(?:\(|renaming '|from ')([^'(\n]{1,400}?\.py)[)']")
+
+
+def missing_module(failure: Failure, scene: Scene) -> Conclusion | None:
+    match = NO_MODULE.search(failure.message)
+    if not match:
+        return None
+    module = match[1]
+    # `import google.protobuf` misses either name, as its parent belongs to no one package.
+    requirement = requirement_for(
+        "google.protobuf" if module == "google" else module, scene.situation.matrix
+    )
+    values = {"module": module}
+    asker = scene.caller(failure)
+    if asker and asker.is_library:
+        values["asker"] = scene.title(asker)
+    if "." in module:  # the package is there, and lacks this part
+        whole = requirement_for(module.partition(".")[0], scene.situation.matrix)
+        if whole or not requirement:
+            return Conclusion("module-unknown", values)
+    if module == "paddle":
+        return Conclusion("module-missing", {**values, "pin": PADDLE})
+    parts = split_requirement(requirement or "")
+    if not requirement or not parts:
+        return Conclusion("module-unknown", values)
+    installed = scene.version(parts[0])
+    if isinstance(installed, str) and versions.fit(installed, parts[1]) is not versions.Fit.NO:
+        more = {"package": scene.titled(parts[0]), "distribution": parts[0]}
+        return Conclusion("module-out-of-reach", {**values, **more})
+    return Conclusion(
+        "module-missing", {**values, "pin": requirement}, Cure(install=(requirement,))
+    )
+
+
+def stray_file(failure: Failure, scene: Scene) -> Conclusion | None:
+    """A file of the user's was imported in place of a library of the same name."""
+    frames = [one for one in failure.frames if not one.path.startswith("<frozen")]
+    blamed = _BLAMED_MODULE.search(failure.message)
+    if blamed:
+        module, asker = blamed[1], scene.owner(frames[-1].path).kind if frames else "user"
+        origins = [slashed(path) for path in _ORIGIN.findall(failure.message)]
+        meant = (
+            asker in ("installed", "standard")
+            or scene.known_distribution(module)
+            or "same name as" in failure.message
+        )
+        for path in origins or [one.path for one in frames]:
+            if meant and _stem(path) == module and _is_loose(path, scene):
+                return Conclusion("stray-file", {"module": module, "file": path})
+    for importer, frame in zip(frames, frames[1:]):
+        by_library = scene.owner(importer.path).kind in ("installed", "standard")
+        # A library that runs the user's script does so from a function.
+        importing = importer.function == frame.function == "<module>"
+        if (
+            by_library
+            and importing
+            and _is_loose(frame.path, scene)
+            and _beside(frame.path, frames[0].path)
+        ):
+            return Conclusion("stray-file", {"module": _stem(frame.path), "file": frame.path})
+    return None
+
+
+def _stem(path: str) -> str:
+    return path.rpartition("/")[2].rpartition(".py")[0]
+
+
+def _is_loose(path: str, scene: Scene) -> bool:
+    return path.endswith(".py") and scene.owner(path).kind == "user"
+
+
+def _beside(path: str, script: str) -> bool:
+    """Whether a file may lie in the script's folder, which Python searches first."""
+    folder, own = path.rpartition("/")[0], script.rpartition("/")[0]
+    return not path.endswith("/__init__.py") and own in ("", folder)

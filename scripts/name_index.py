@@ -1,0 +1,158 @@
+#!/usr/bin/env python3
+"""Write matrices/names/: which releases of a package have each public name.
+
+    python scripts/name_index.py [DISTRIBUTION...]
+
+uv unpacks the last wheel of each release series into a temporary folder, where it is only read.
+"""
+
+from __future__ import annotations
+
+import argparse
+import gzip
+import json
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+from typing import Iterator, NamedTuple
+
+from packaging.version import Version
+
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.insert(0, str(ROOT))
+
+from scripts.names.sources import native_names, read_package  # noqa: E402
+
+PYTHONS = ("3.13", "3.12", "3.11", "3.10", "3.9", "3.8", "3.7")
+
+
+class Project(NamedTuple):
+    packages: tuple[str, ...]
+    oldest: str
+    numbers: int = 2  # how many numbers of a version make a series
+    native: tuple[str, ...] = ()  # compiled modules that have no stubs
+    older: tuple[str, str] | None = None  # another distribution that goes further back, and how far
+
+
+PROJECTS = {
+    "paddlepaddle": Project(
+        ("paddle",),
+        "2.6",
+        native=("libpaddle.so", "core_avx.so"),
+        older=("paddlepaddle-gpu", "1.8"),
+    ),
+    "numpy": Project(("numpy",), "1.19"),
+    "paddleocr": Project(("paddleocr",), "2.5"),
+    "paddlex": Project(("paddlex",), "1.3"),
+    "paddlenlp": Project(("paddlenlp",), "2.2"),
+    "protobuf": Project(("google.protobuf",), "3.19"),
+    "pillow": Project(("PIL",), "8.4"),
+    "huggingface-hub": Project(("huggingface_hub",), "0.16"),
+    "setuptools": Project(("setuptools", "pkg_resources"), "58", 1),
+    "langchain": Project(("langchain",), "0.1"),
+    "langchain-core": Project(("langchain_core",), "0.1"),
+    "aistudio-sdk": Project(("aistudio_sdk",), "0.1"),
+    "scipy": Project(("scipy",), "1.8"),
+    "scikit-image": Project(("skimage",), "0.17"),
+    "scikit-learn": Project(("sklearn",), "1.0"),
+    "matplotlib": Project(("matplotlib",), "3.5"),
+    "pandas": Project(("pandas",), "1", 1),
+    "librosa": Project(("librosa",), "0.8"),
+    "albucore": Project(("albucore",), "0.0.12", 3),
+    "albumentations": Project(("albumentations",), "1.2"),
+    "pymupdf": Project(("fitz", "pymupdf"), "1.18"),
+    "urllib3": Project(("urllib3",), "1.25"),
+    "werkzeug": Project(("werkzeug",), "1.0"),
+    "jinja2": Project(("jinja2",), "2.11"),
+    "markupsafe": Project(("markupsafe",), "1.1"),
+    "pydantic": Project(("pydantic",), "1", 1),
+    "typing-extensions": Project(("typing_extensions",), "3.10"),
+    "pyyaml": Project(("yaml",), "5.3"),
+    "shapely": Project(("shapely",), "1.7"),
+    "pyarrow": Project(("pyarrow",), "12", 1),
+    "datasets": Project(("datasets",), "2", 1),
+    "safetensors": Project(("safetensors",), "0.3"),
+    "onnx": Project(("onnx",), "1.13"),
+    "paddle2onnx": Project(("paddle2onnx",), "1.0"),
+}
+
+
+def releases(name: str, project: Project, below: str = "") -> Iterator[tuple[str, Path]]:
+    """The last release of each series, newest first, and the folder that holds it for now."""
+    for python in PYTHONS:
+        while True:
+            with tempfile.TemporaryDirectory() as folder:
+                command = ["uv", "pip", "install", "--no-cache", "--no-deps", "--no-build"]
+                command += ["--python-version", python, "--target", folder]
+                command.append(f"{name}>={project.oldest}{below}")
+                done = subprocess.run(command, capture_output=True, text=True)
+                if "No solution found" in done.stderr:
+                    break
+                if done.returncode:
+                    raise SystemExit(done.stderr)
+                release = next(Path(folder).glob("*.dist-info")).stem.rpartition("-")[2]
+                yield release, Path(folder)
+            below = ",<" + ".".join(map(str, Version(release).release[: project.numbers]))
+    if project.older:
+        other, oldest = project.older
+        yield from releases(other, project._replace(oldest=oldest, older=None), below)
+
+
+def holder(name: str) -> str:
+    """The class, function or module that a name belongs to, as the index spells it."""
+    if "(" in name:
+        return name.partition("(")[0] + "("
+    return name.partition(":")[0] if ":" in name else name.partition(".")[0] + "."
+
+
+def compact(package: str, found: list[set[str]], packages: set[str]) -> dict[str, list[str]]:
+    """Names by the releases that have them, as a row of 0 and 1.
+
+    A name that lives as long as its holder tells nothing more, unless a package exports it.
+    """
+    rows = {name: "".join("01"[name in one] for one in found) for name in set().union(*found)}
+    table = defaultdict(list)
+    for name, row in sorted(rows.items()):
+        is_module = name.startswith(package) and not {":", "("}.intersection(name)
+        near_top = ":" in name and (holder(name) in packages or holder(name).count(".") < 2)
+        always = "0" not in row
+        if name.startswith("native:"):
+            keep = not always
+        else:
+            keep = is_module or near_top or row != rows.get(holder(name), row)
+        if keep and not name.endswith(("(", ".")):
+            table[row].append(name)
+    return table
+
+
+def build(name: str, project: Project, out: Path) -> None:
+    read: list[str] = []
+    found: dict[str, list[set[str]]] = defaultdict(list)
+    packages: set[str] = set()
+    for release, folder in releases(name, project):
+        read.insert(0, Version(release).base_version)
+        for package in project.packages:
+            names, inner = read_package(folder, package)
+            for path in (one for file in project.native for one in folder.rglob(file)):
+                names |= native_names(path)
+            found[package].insert(0, names)
+            packages |= inner
+    for package in project.packages:
+        names = compact(package, found[package], packages)
+        table = {"distribution": name, "numbers": project.numbers, "releases": read, "names": names}
+        text = json.dumps(table, separators=(",", ":"), sort_keys=True)
+        (out / f"{package}.json.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
+    print(name, *read, flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("distributions", nargs="*", default=list(PROJECTS))
+    for name in parser.parse_args().distributions:
+        build(name, PROJECTS[name], ROOT / "matrices" / "names")
+
+
+if __name__ == "__main__":
+    main()
