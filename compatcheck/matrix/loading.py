@@ -51,6 +51,7 @@ FILES = {
     "suite_release": "suite-releases.toml",
     "module_names": "modules.toml",
     "signature": "signatures/*.toml",
+    "reason": "reasons.toml",
 }
 
 
@@ -143,6 +144,11 @@ class Matrix:
         )
         return old.laid_over(older, faults)
 
+    @property
+    def reasons(self) -> tuple[Signature, ...]:
+        """The words for what `explain` concludes by reasoning: signatures with no phrases."""
+        return self.entries("reason", Signature)
+
     @cached_property
     def signatures(self) -> tuple[Signature, ...]:
         """The general messages, each with the faults that show as it, then the faults' own."""
@@ -152,7 +158,7 @@ class Matrix:
                 causes[name] = (*causes.get(name, ()), *fault.ids)
         general = {
             one.id: one._replace(explained_by=(*one.explained_by, *causes.get(one.id, ())))
-            for one in self.entries("signature", Signature)
+            for one in (*self.reasons, *self.entries("signature", Signature))
         }
         own = (one for fault in self.faults for one in signatures_of(fault))
         return (*general.values(), *(one for one in own if one.id not in general))

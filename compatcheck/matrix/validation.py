@@ -51,6 +51,7 @@ SHAPES: Mapping[str, Any] = {
     "suite_release": job_entries.SuiteRelease,
     "module_names": job_entries.ModuleNames,
     "signature": Signature,
+    "reason": Signature,
 }
 
 
@@ -90,7 +91,10 @@ def _checked(files: list[tuple[Path, dict[str, Any]]], reserved: Collection[str]
                 try:
                     if kind in ("fault", "issue", "requirement") and table["id"] in reserved:
                         raise InputError("id is that of a rule in code", "id 与代码中的规则重名")
-                    _check_record(by_id[table["id"]], "")
+                    if kind == "reason" and path.parent != BUILT_IN:
+                        raise InputError("only a signature can replace it", "只能用 signature 替换")
+                    if kind != "reason":  # it has no phrases; the tests run its example
+                        _check_record(by_id[table["id"]], "")
                 except InputError as error:
                     raise entry_error(path, kind, table["id"], error) from None
                 for doubt in doubts_about(by_id[table["id"]], matrix):

@@ -84,7 +84,8 @@ def platform_unsupported(situation: Situation) -> Problem | None:
         return None
     if situation.accelerator or _published(situation):
         return None
-    where = " ".join(str(one) for one in (os.system, os.machine) if one)
+    system = "macOS" if os.system == "Darwin" else os.system
+    where = " ".join(str(one) for one in (system, os.machine) if one)
     facts = ("os.system", "os.machine", "device")
     certain = mac_gpu or lacks_gpu_build or os.machine in _SMALL_MACHINES
     severity = "error" if certain else _without_paddle(situation)

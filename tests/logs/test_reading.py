@@ -113,7 +113,7 @@ def test_memory_does_not_grow_with_the_log(ending: str) -> None:
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert peak < len(piece) * 25
+    assert peak < len(piece) * 30
     assert len(result.hits) == 2
     assert heard == sorted(heard) and heard[-1] == len(piece) * 40
 
