@@ -12,6 +12,7 @@ from compatcheck.facts.findings import RANK
 from compatcheck.logs.explanation import Cause
 from compatcheck.logs.outcome import ended_well
 from compatcheck.logs.reasoning.engine import reasoned
+from compatcheck.logs.remaining import remaining
 from compatcheck.logs.scanning import Hit, Scan
 from compatcheck.logs.searching import Excerpt
 from compatcheck.logs.weighing import joined, weighed
@@ -168,12 +169,9 @@ def _from_signature(hit: Hit, situation: Situation, shown: Callable[[str], str])
         en, zh = (CAPTURE.sub(lambda name: shown(hit.values[name[1]]), one) for one in text)
         return conditions.fill(Text(en, zh), situation)
 
+    advice, cure = remaining(filled(signature.fix), signature.cure, situation)
     problem = Problem(
-        signature.severity,
-        filled(signature.message),
-        filled(signature.fix),
-        tuple(signature.when),
-        cure=signature.cure,
+        signature.severity, filled(signature.message), advice, tuple(signature.when), cure=cure
     )
     area = signature.area or "package"  # user code has none; `diagnose` takes it off again
     rule = Rule(signature.id, area, signature.message, signature.sources, lambda _: problem)

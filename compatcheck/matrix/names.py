@@ -50,20 +50,21 @@ def table_of(package: str) -> Table:
 def releases_with(table: Table, row: str, installed: object) -> str | None:
     """The range of releases nearest to the installed one that have a name, newer ones first.
 
-    None if the installed release has the name itself, or if none has.
+    None if the installed release has the name itself, as far as the table tells.
     """
-    runs = [match.span() for match in re.finditer("1+", row)]
     read = [versions.numbers(one) for one in table.releases]
     have = () if versions.is_develop(installed) else versions.numbers(installed)
-    if not runs:
-        return None
-    # An earlier release of a series that has the name may still lack it.
-    place = next((at for at, one in enumerate(read) if one >= have), len(read)) if have else None
-    if place is not None:
-        inside = (start < place < stop or read[start] == have for start, stop in runs)
-        if any(inside) or (place == len(read) == runs[-1][1]):
+    if have[: table.numbers] > read[-1][: table.numbers] and "0" in row:
+        # Newer than the table. A name that came late may have gone again.
+        read, row = [*read, have], row + "0"
+    runs = [match.span() for match in re.finditer("1+", row)]
+    newer = []
+    if have:
+        place = next((at for at, one in enumerate(read) if one >= have), len(read) - 1)
+        # An earlier release of the series in which a name came may still lack it.
+        if any(start <= place < stop and have >= read[start] for start, stop in runs):
             return None
-    newer = [run for run in runs if place is not None and run[0] >= place]
+        newer = [run for run in runs if run[0] >= place]
     start, stop = newer[0] if newer else runs[-1]
     floor = f">={table.releases[start]}"
     if stop == len(read):
