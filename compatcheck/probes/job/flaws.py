@@ -26,7 +26,9 @@ def _flaw(
     importer = module and scene.owner(module.name)
     started = (one.package for one in scene.starts if one.id == program and not one.tree)
     involved = (package, importer, *started, "numpy" if kind == "numpy-abi" else None)
-    versions = {name: scene.version(name) for name in involved if name}
+    # A checkout comes before an installed copy, whose version says nothing about it.
+    checkouts = [one.package for one in scene.starts if one.tree]
+    versions = {name: scene.version(name) for name in involved if name and name not in checkouts}
     place = place_of(miss.edge)
     return Flaw(kind, miss.module, miss.reach, program, importer, place, package, file, versions)
 

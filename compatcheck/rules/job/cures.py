@@ -64,7 +64,7 @@ def for_missing(flaws: Sequence[Flaw], situation: Situation) -> tuple[str, ...]:
         for name, specifier in absent:
             wanted.setdefault(name, []).append(specifier)
     pins = (name + ",".join(dict.fromkeys(filter(None, ranges))) for name, ranges in wanted.items())
-    return tuple(pins)
+    return tuple(pin for pin in pins if _installable(pin, situation))
 
 
 def for_unmet(package: str, situation: Situation) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""What Paddle and the suites declare that they require, against what is installed."""
+"""What Paddle, the suites and their libraries declare, against what is installed."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from compatcheck.facts.knowledge import UNKNOWN
 from compatcheck.matrix.entries import Cure
 from compatcheck.rules.base import INSTALL_GUIDE, PADDLE_ISSUES, MissingFact, Problem, listed, rule
 from compatcheck.rules.install import paddle_damaged
+from compatcheck.situation.pythons import has_wheel, pythons_for
 from compatcheck.situation.situating import Situation
 
 
@@ -83,11 +84,51 @@ def _imported_by_paddle(situation: Situation) -> list[str]:
 
 
 @rule(
+    "pin-needs-older-python",
+    "python",
+    Text(
+        "The suite pins a release that has no wheel for this Python.",
+        "套件锁定的版本没有适用于当前 Python 的安装包。",
+    ),
+    "https://packaging.python.org/en/latest/specifications/platform-compatibility-tags/",
+)
+def pin_needs_older_python(situation: Situation) -> Problem | None:
+    environment, matrix = situation.environment, situation.matrix
+    suites = {one.package: one.name for one in matrix.suites if one.id in situation.workloads}
+    unmet = [one for one in _unmet(situation) if one.owner in suites]
+    python = ".".join(map(str, versions.major_minor(environment.python.version)))
+    stuck = [one for one in unmet if not has_wheel(one.requirement, python, matrix)]
+    if not stuck:
+        return None
+    owner, pins = stuck[0].owner, [one.requirement for one in stuck]
+    # pip installs all of a list or nothing. With most of it there, the user has found a way round.
+    absent = [one for one in unmet if one.owner == owner and one.found is None]
+    failed = 2 * len(absent) >= len(environment.requirements[owner])
+    older = next(iter(pythons_for(pins, matrix)), None)
+    advice = Text(
+        f"Create a new environment with Python {older}, and install there.",
+        f"请用 Python {older} 新建环境，并在其中安装。",
+    )
+    return Problem(
+        "error" if failed else "info",
+        Text(
+            f"{suites[owner]} requires {listed(pins)}, which has no wheel for Python {python}. "
+            "So pip cannot install its requirements.",
+            f"{suites[owner]} 要求 {listed(pins)}，但它没有适用于 Python {python} 的安装包，"
+            "因此 pip 无法安装其依赖。",
+        ),
+        advice if older else Text("Use an older Python.", "请改用较旧的 Python。"),
+        ("python.version",),
+        evidence={"pins": pins},
+    )
+
+
+@rule(
     "requirement-unmet",
     "package",
     Text("A declared requirement is not met.", "声明的依赖没有得到满足。"),
     PADDLE_ISSUES + "74250",
-    after=(paddle_damaged.id, dependency_missing.id),
+    after=(paddle_damaged.id, dependency_missing.id, pin_needs_older_python.id),
 )
 def requirement_unmet(situation: Situation) -> Problem | None:
     environment = situation.environment
@@ -101,7 +142,7 @@ def requirement_unmet(situation: Situation) -> Problem | None:
     severity: Severity = "warning" if harmful else "info"
     said = "; ".join(f"{one.owner}: {one.requirement} ({one.found or '-'})" for one in shown)
     harmless = Text(
-        "Such pins are often harmless; mend them only if something fails.",
+        "Such pins are often harmless; fix them only if something fails.",
         "这类版本约束不满足往往没有影响，出现问题时再处理即可。",
     )
     return Problem(
@@ -127,4 +168,4 @@ def _is_harmful(unmet: _Unmet, situation: Situation) -> bool:
     return too_old and is_paddle(unmet.owner) and unmet.name in _imported_by_paddle(situation)
 
 
-RULES = (dependency_missing, requirement_unmet)
+RULES = (dependency_missing, pin_needs_older_python, requirement_unmet)

@@ -14,6 +14,7 @@ from compatcheck.matrix.entries import Cure
 from compatcheck.rules.base import Problem, Rule, known, listed
 from compatcheck.rules.install import paddle_damaged
 from compatcheck.rules.job import cures
+from compatcheck.rules.job.declared import pin_needs_older_python
 from compatcheck.rules.steps import Rename, Supply
 from compatcheck.situation.situating import Situation
 
@@ -69,7 +70,8 @@ def _rule(
             )
 
         breaks = "suite-import" if stops_import else None
-        return Rule(id, area, summary, sources, check, (paddle_damaged.id,), breaks, ("import",))
+        after = (paddle_damaged.id, pin_needs_older_python.id)
+        return Rule(id, area, summary, sources, check, after, breaks, ("import",))
 
     return make
 
@@ -92,6 +94,8 @@ def _titled(package: str | None, flaw: Flaw) -> str:
 
 def _asks(flaw: Flaw, what: str) -> Text:
     """Half a sentence: who imports it, and where."""
+    if flaw.place and not flaw.versions.get(flaw.importer or ""):  # a checkout, or Python itself
+        return Text(f"{flaw.place} imports {what}", f"{flaw.place} 会导入 {what}")
     if flaw.place:
         who = _titled(flaw.importer, flaw)
         return Text(f"{who} imports {what} ({flaw.place})", f"{who} 会导入 {what}（{flaw.place}）")

@@ -50,8 +50,8 @@ def _tells_of(raised: Raised, flaw: Flaw, situation: Situation) -> bool:
         return {"packages.numpy", f"packages.{flaw.package}"} <= shared
     if flaw.package == PADDLE:
         return "paddle.version" in shared and len(shared) > 1
-    if flaw.kind == "missing" and not flaw.package:
-        return False
+    if flaw.kind == "missing" and not flaw.package:  # only another release of its importer helps
+        return f"packages.{flaw.importer}" in shared
     # Plain `setuptools` would not bring back a module that only its old releases have.
     pins = cures.for_missing([flaw], situation)[:1] if flaw.kind == "missing" else ()
     limited = [pin for pin in pins if (split_requirement(pin) or ("", ""))[1].startswith("<")]
