@@ -15,9 +15,10 @@ from typing import Any, NamedTuple
 COMPILED = "compiled.pickle"
 
 # A wheel carries the folder inside the package; a checkout has it beside the package.
-_PACKAGE = Path(__file__).resolve().parent.parent
-_IN_CHECKOUT = not (_PACKAGE / "matrices").is_dir() and (_PACKAGE.parent / "matrices").is_dir()
-BUILT_IN = (_PACKAGE.parent if _IN_CHECKOUT else _PACKAGE) / "matrices"
+_INSIDE = Path(__file__).parent.parent / "matrices"  # not resolved: a zipapp is read by its name
+_BESIDE = Path(__file__).resolve().parents[2] / "matrices"
+_IN_CHECKOUT = not _INSIDE.is_dir() and _BESIDE.is_dir()
+BUILT_IN = _BESIDE if _IN_CHECKOUT else _INSIDE
 
 
 class Compiled(NamedTuple):
