@@ -68,7 +68,14 @@ def machine_of(request: Request) -> tuple[Environment, Intent]:
     words = Description(
         arguments.gpu or (), arguments.driver, arguments.os, arguments.python_version
     )
-    return describe(base, words, request.matrix), intent
+    environment = describe(base, words, request.matrix)
+    if arguments.requirements is not None:
+        from compatcheck.fixes.designs.building import build
+        from compatcheck.formats.blueprints.reading import read_blueprint
+
+        name, python = arguments.requirements, words.python and environment.python.version
+        environment = build(read_blueprint(name), name, environment, python or None, request.matrix)
+    return environment, intent
 
 
 def _real_machine(request: Request) -> tuple[Environment, Intent]:

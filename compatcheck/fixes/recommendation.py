@@ -1,26 +1,41 @@
-"""`compatcheck recommend`: the newest wheel that suits a machine, and why no newer one does."""
+"""`compatcheck recommend`: the whole recipe for a machine, or what to change first."""
 
 from __future__ import annotations
 
-from typing import Any, Iterator, NamedTuple, Sequence
+from typing import Any, Iterable, Iterator, NamedTuple, Sequence
 
 from compatcheck.base import versions
+from compatcheck.base.names import is_paddle
 from compatcheck.base.text import Language, Text, sentences
 from compatcheck.facts.environment import Environment, Paddle
 from compatcheck.facts.findings import header
 from compatcheck.facts.gpus import Driver
 from compatcheck.facts.knowledge import UNKNOWN
 from compatcheck.facts.records import encode
-from compatcheck.fixes.commands import commands as lines
-from compatcheck.fixes.planning import install_commands, pins_of, system_needs, wheel_name
-from compatcheck.fixes.shell import Shell
-from compatcheck.fixes.solver import Outcome, candidates, is_installed, try_out
+from compatcheck.fixes import reasons
+from compatcheck.fixes.commands import NEEDS_VENV, commands
+from compatcheck.fixes.pins import name_of
+from compatcheck.fixes.recipe_lines import in_another_python, recipe_steps, requirements_file
+from compatcheck.fixes.recipes import (
+    Found,
+    Recipe,
+    in_new_environment,
+    keeping,
+    search,
+    unbuildable,
+    with_best_python,
+)
+from compatcheck.fixes.settling import errors_of
+from compatcheck.fixes.shell import Unquotable
 from compatcheck.fixes.vendor_recommendation import vendor_recommendation
+from compatcheck.fixes.wheels import is_installed
+from compatcheck.fixes.wishes import wishes_for
+from compatcheck.fixes.wording import NO_COMMAND, wheel_name
 from compatcheck.matrix.entries import Device
 from compatcheck.matrix.loading import Matrix
 from compatcheck.rules.base import Raised, listed
 from compatcheck.rules.engine import judge
-from compatcheck.rules.platform import NO_PLATFORM
+from compatcheck.rules.platform import NO_PLATFORM, under_rosetta
 from compatcheck.rules.vendors import needs_vendor
 from compatcheck.situation.intent import Intent
 from compatcheck.situation.situating import Situation, has_nvidia_gpu, situate
@@ -29,14 +44,26 @@ from compatcheck.situation.situating import Situation, has_nvidia_gpu, situate
 class Recommendation(NamedTuple):
     wheel: Paddle | None
     commands: tuple[str, ...]
-    reasons: tuple[str, ...]  # the first is the verdict
+    texts: tuple[Text, ...]  # the first is the verdict
+    language: Language
     matrix_date: str
+    python: str | None = None  # that the recipe is for; without a wheel, the one to move to
+    requirements: tuple[str, ...] = ()  # the recipe as the lines of a requirements file
+    instead: tuple[str, ...] = ()  # without a wheel: the commands for that other Python
+    typed: tuple[str, ...] = ()  # `commands` or `instead`, for the shell in use
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(one.say(self.language) for one in self.texts))
 
     def to_dict(self) -> dict[str, Any]:
         return {
             **header(self.matrix_date),
             "wheel": encode(self.wheel),
+            "python": self.python,
             "commands": list(self.commands),
+            "requirements": list(self.requirements),
+            "instead": list(self.instead),
             "reasons": list(self.reasons),
         }
 
@@ -44,42 +71,12 @@ class Recommendation(NamedTuple):
 def recommend(
     environment: Environment, intent: Intent, matrix: Matrix, language: Language = "en"
 ) -> Recommendation:
-    wanted = situate(environment, intent, matrix)
-    if needs_vendor(wanted):
-        (verdict, steps, wheel), left = vendor_recommendation(wanted)
-        said = tuple(one.say(language) for one in (verdict, *left))
-        return Recommendation(wheel, lines(steps, environment), said, matrix.date)
-    device: Device = "gpu" if (intent.device or _evident_device(environment)) == "gpu" else "cpu"
-    situation = situate(environment, intent._replace(device=device), matrix)
-    outcomes = _outcomes(situation, device)
-    best = _best(outcomes)
-    if best is None:
-        reasons = (one.say(language) for one in _what_to_change(situation, device, outcomes))
-        return Recommendation(None, (), tuple(reasons), matrix.date)
-    candidate, pins = best.candidate, pins_of(best.pinned)
-    name = wheel_name(candidate)
-    sound = not any(one.problem.cure.paddle == "" for one in judge(situation).raised)
-    if (
-        situation.builds.likely == (candidate.wheel,)
-        and is_installed(situation, candidate)
-        and sound
-    ):
-        verdict = Text(f"Keep {name.en}, which is installed.", f"保留已安装的 {name.zh} 即可。")
-        commands = [Shell.of(situation.environment).pip("install", *pins)] if pins else []
-    else:
-        verdict = sentences(
-            [Text(f"Install {name.en}.", f"请安装 {name.zh}。"), system_needs(candidate)]
-        )
-        commands = install_commands(candidate, pins, situation)
-    texts = [
-        verdict,
-        *_passed_over(outcomes[: outcomes.index(best)], best),
-        *map(_pin_reason, best.pinned),
-        *(_left_over(one) for one in _faults(best)),
-        *_assumptions(situation, device),
-    ]
-    reasons = (one.say(language) for one in texts)
-    return Recommendation(candidate.paddle, tuple(commands), tuple(reasons), matrix.date)
+    as_checked = situate(environment, intent, matrix)
+    if needs_vendor(as_checked):
+        (verdict, steps, wheel), left = vendor_recommendation(as_checked)
+        lines, typed = (commands(steps, environment, typed=one) for one in (False, True))
+        return Recommendation(wheel, lines, (verdict, *left), language, matrix.date, typed=typed)
+    return _Adviser(environment, intent, as_checked, language).advise()
 
 
 def _evident_device(environment: Environment) -> Device:
@@ -88,148 +85,185 @@ def _evident_device(environment: Environment) -> Device:
     return "gpu" if has_nvidia_gpu(environment) or (undescribed and has_gpu_build) else "cpu"
 
 
-def _outcomes(situation: Situation, device: Device) -> list[Outcome]:
-    """Newest first, down to the first wheel that leaves nothing to wish for."""
-    outcomes = []
-    for candidate in candidates(situation, device, situation.matrix.wheels):
-        outcomes.append(try_out(situation, candidate, ()))
-        if not any(outcomes[-1].cost):
-            break
-    return outcomes
+class _Adviser:
+    def __init__(
+        self, found: Environment, intent: Intent, as_checked: Situation, language: Language
+    ) -> None:
+        wanted = intent.device or _evident_device(as_checked.environment)
+        self._device: Device = "gpu" if wanted == "gpu" else "cpu"
+        self._as_checked, self._language = as_checked, language
+        situation = situate(found, intent._replace(device=self._device), as_checked.matrix)
+        self._wishes = wishes_for(situation, intent, found)
+        asked = found.design.requirements if found.design else ()
+        self._prefer = next((pin for pin in asked if is_paddle(name_of(pin))), "")
+        self._is_new = bool(found.design) or not (found.paddle or found.packages)
+        self._situation = situation
+        if self._is_new:
+            python, installer = situation.environment.python, situation.environment.installer
+            new = in_new_environment(situation, python.version or None).environment
+            new = new._replace(python=python, installer=installer, checkout=found.checkout)
+            self._situation = situation._replace(environment=new)
 
-
-def _faults(outcome: Outcome) -> list[Raised]:
-    return [one for one in outcome.remaining if one.problem.severity != "info"]
-
-
-def _blockers(outcome: Outcome) -> list[Raised]:
-    """Errors that rule a wheel out: its own, and those that leave any wheel nothing to run on."""
-    hopeless = (
-        one
-        for one in _faults(outcome)
-        if one.problem.severity == "error" and one.rule.area in ("driver", "os", "python")
-    )
-    return [*outcome.obstacles, *hopeless]
-
-
-def _best(outcomes: Sequence[Outcome]) -> Outcome | None:
-    feasible = [one for one in outcomes if not _blockers(one)]
-    return min(feasible, key=lambda one: one.cost, default=None)
-
-
-def _passed_over(newer: Sequence[Outcome], best: Outcome | None) -> Iterator[Text]:
-    """One line for each reason, with the wheels that it rules out."""
-    shared = {one.rule.id for one in _faults(best)} if best else set()
-    by_reason: dict[str, tuple[Text, list[Outcome]]] = {}
-    for outcome in newer:
-        own = _blockers(outcome) or [one for one in _faults(outcome) if one.rule.id not in shared]
-        if own:
-            rule, problem = own[0]
-            reason = problem.message if "{" in rule.summary.en else rule.summary
-            by_reason.setdefault(rule.id, (reason, []))[1].append(outcome)
+    def advise(self) -> Recommendation:
+        situation = self._situation
+        python_is_open = self._is_new and not situation.environment.python.version
+        if under_rosetta(situation):
+            found = Found(None, [])
         else:
-            reason = Text(
-                "It needs libraries that may not be here.", "它需要的库在本机不一定存在。"
+            find = with_best_python if python_is_open else search
+            found = find(situation, self._device, self._wishes, self._prefer)
+        best = found.best
+        newer = [one for one in found.tried if not best or _release(one) >= _release(best)]
+        newer = newer[: next((i for i, one in enumerate(newer) if one is best), None)]
+        kept = self._kept(best)
+        if kept:
+            why = self._what_to_change(found) if self._lacks_the_gpu(best) else ()
+            passed = reasons.passed_over(newer, best) if best and self._is_here(best) else ()
+            return self._result(kept, reasons.keep(situation.paddle), [*why, *passed])
+        if not best or not best.candidate:
+            return self._no_wheel(found)
+        verdict = reasons.install(best, best.candidate, python_is_open)
+        return self._result(best, verdict, reasons.passed_over(newer, best))
+
+    def _lacks_the_gpu(self, best: Recipe | None) -> bool:
+        return not best and self._device == "gpu" and self._situation.paddle.device == "cpu"
+
+    def _is_here(self, recipe: Recipe) -> bool:
+        situation, candidate = self._situation, recipe.candidate
+        return candidate is not None and (
+            situation.builds.likely == (candidate.wheel,) and is_installed(situation, candidate)
+        )
+
+    def _kept(self, best: Recipe | None) -> Recipe | None:
+        """An installed Paddle stays if it is the best, is newer and as good, or alone works."""
+        situation, paddle = self._situation, self._situation.paddle
+        if not situation.environment.paddle:
+            return None
+        if best is None:
+            works = not errors_of(judge(self._as_checked).raised)
+            return keeping(self._as_checked, self._wishes[0]) if works else None
+        kept = keeping(situation, best.wish)
+        wants_wheel = [one for one in kept.sketch.remaining if one.problem.cure.paddle is not None]
+        if self._is_here(best):
+            return None if any(one.problem.cure.paddle == "" for one in wants_wheel) else kept
+        is_newer = paddle.device == self._device and versions.numbers(paddle.version) > _release(
+            best
+        )
+        return kept if is_newer and not any(one in kept.left for one in wants_wheel) else None
+
+    def _result(self, recipe: Recipe, verdict: Text, why: Iterable[Text]) -> Recommendation:
+        situation, environment = self._situation, self._situation.environment
+        steps = recipe_steps(recipe, situation)
+        texts = [verdict, *why, *reasons.about(recipe), *reasons.assumptions(situation, recipe)]
+        try:
+            lines, typed = (commands(steps, environment, typed=one) for one in (False, True))
+            file = requirements_file(recipe, situation, self._language)
+        except Unquotable:
+            lines = typed = file = ()
+            texts.append(NO_COMMAND)
+        texts += [NEEDS_VENV] if lines and environment.installer.tool == "venv" else []
+        wheel = recipe.candidate.paddle if recipe.candidate else _as_wheel(situation.paddle)
+        result = self._saying(texts)._replace(wheel=wheel, python=recipe.python)
+        return result._replace(commands=lines, typed=typed, requirements=file)
+
+    def _saying(self, texts: Iterable[Text]) -> Recommendation:
+        return Recommendation(None, (), tuple(texts), self._language, self._situation.matrix.date)
+
+    def _no_wheel(self, found: Found) -> Recommendation:
+        situation = self._situation
+        other = None if self._platform_error() else self._with_another_python(situation)
+        result = self._saying(self._what_to_change(found, other))
+        try:
+            if other:
+                environment = situation.environment
+                instead, typed = (
+                    in_another_python(other, environment, one) for one in (False, True)
+                )
+                return result._replace(python=other.python, instead=instead, typed=typed)
+        except Unquotable:
+            return self._saying((*result.texts, NO_COMMAND))
+        return result
+
+    def _with_another_python(self, situation: Situation) -> Recipe | None:
+        return with_best_python(situation, self._device, self._wishes, self._prefer).best
+
+    def _platform_error(self) -> Raised | None:
+        """What would stop any Paddle, with any Python."""
+        bare = self._situation.environment._replace(paddle=None, design=UNKNOWN)
+        raised = judge(situate(bare, Intent(self._device), self._situation.matrix)).raised
+        fatal = (
+            one
+            for one in errors_of(raised)
+            if one.rule.id in NO_PLATFORM or one.rule.area == "driver"
+        )
+        return next(fatal, None)
+
+    def _what_to_change(self, found: Found, other: Recipe | None = None) -> Iterator[Text]:
+        situation, device = self._situation, self._device.upper()
+        pins, python = listed(unbuildable(self._wishes[0], situation)), situation.environment.python
+        if pins:
+            yield Text(
+                f"The job needs {pins}, which has no wheel for Python {python.version}.",
+                f"任务需要 {pins}，但它没有适用于 Python {python.version} 的安装包。",
             )
-            by_reason.setdefault("", (reason, []))[1].append(outcome)
-    for reason, outcomes in by_reason.values():
-        wheels = _summarise(outcomes)
-        yield Text(f"Not {wheels}: {reason.en}", f"不选 {wheels}：{reason.zh}")
+        else:
+            yield Text(
+                f"No published {device} wheel fits this machine.",
+                f"没有适合本机的已发布 {device} 安装包。",
+            )
+        fatal = self._platform_error()
+        if fatal:
+            yield sentences([fatal.problem.message, fatal.problem.advice])
+        else:
+            yield from self._remedies(other)
+        on_cpu = self._device == "gpu" and not under_rosetta(situation) and not other
+        if on_cpu and search(situation, "cpu", self._wishes).best:
+            yield Text(
+                "The CPU wheel works here: `compatcheck recommend --device cpu`.",
+                "本机可以使用 CPU 版：`compatcheck recommend --device cpu`。",
+            )
+        yield from reasons.passed_over(found.tried, None)
+
+    def _remedies(self, with_python: Recipe | None) -> Sequence[Text]:
+        """Try the changes that are in the user's power, alone and then together."""
+        situation, with_driver = self._situation, None
+        if self._device == "gpu":
+            newest = max((one.id for one in situation.matrix.cuda_releases), key=versions.numbers)
+            updated = situation.environment._replace(driver=Driver(cuda=newest))
+            situation = situation._replace(environment=updated)
+            with_driver = search(situation, "gpu", self._wishes).best
+            if not with_driver and not with_python:
+                with_driver = with_python = self._with_another_python(situation)
+        remedies = []
+        if with_python and with_python.candidate:
+            name = reasons.contents(with_python, with_python.candidate)
+            remedies.append(
+                Text(
+                    f"Use Python {with_python.python}, for {name.en}.",
+                    f"请改用 Python {with_python.python}，以安装 {name.zh}。",
+                )
+            )
+        if with_driver and with_driver.candidate:
+            name, cuda = wheel_name(with_driver.candidate), with_driver.candidate.wheel.cuda
+            remedies.append(
+                Text(
+                    f"Update the driver to one that supports CUDA {cuda}, for {name.en}.",
+                    f"请把驱动升级到支持 CUDA {cuda} 的版本，以使用 {name.zh}。",
+                )
+            )
+        return remedies or [
+            Text(
+                "No other driver or Python would help. Change what the lines below name.",
+                "更换驱动或 Python 也无济于事，请改动下列原因中提到的内容。",
+            )
+        ]
 
 
-def _summarise(outcomes: Sequence[Outcome]) -> str:
-    by_cuda: dict[str | None, list[str]] = {}
-    for outcome in outcomes:
-        by_cuda.setdefault(outcome.candidate.wheel.cuda, []).append(outcome.candidate.release)
-    return "; ".join(
-        (listed(reversed(releases)) if len(releases) < 4 else f"{releases[-1]} - {releases[0]}")
-        + (f" (CUDA {cuda})" if cuda else "")
-        for cuda, releases in by_cuda.items()
-    )
+def _release(recipe: Recipe) -> tuple[int, ...]:
+    return versions.numbers(recipe.candidate and recipe.candidate.release)
 
 
-def _pin_reason(raised: Raised) -> Text:
-    pins = listed(raised.problem.cure.install)
-    return Text(
-        f"{pins} is installed with it, to avoid {raised.rule.id}.",
-        f"同时安装 {pins}，以避免 {raised.rule.id}。",
-    )
-
-
-def _left_over(raised: Raised) -> Text:
-    lead = Text("Still to mend:", "仍需处理：")
-    return sentences([lead, raised.problem.message, raised.problem.advice])
-
-
-def _assumptions(situation: Situation, device: Device) -> Iterator[Text]:
-    environment = situation.environment
-    facts: dict[str, object] = {
-        "os.system": environment.os.system,
-        "python.version": environment.python.version,
-    }
-    if device == "gpu":
-        facts["driver.cuda"] = environment.driver and environment.driver.cuda
-        facts["gpus.capability"] = any(gpu.capability for gpu in situation.gpus)
-    unknown = listed(path for path, fact in facts.items() if not fact)
-    if unknown:
-        yield Text(f"Not known, so not checked: {unknown}.", f"以下信息未知，未作检查：{unknown}。")
-
-
-def _what_to_change(
-    situation: Situation, device: Device, outcomes: list[Outcome]
-) -> Iterator[Text]:
-    yield Text(
-        f"No published {device.upper()} wheel fits this machine.",
-        f"没有适合本机的已发布 {device.upper()} 安装包。",
-    )
-    environment = situation.environment
-    bare = situate(environment._replace(paddle=None), Intent(device), situation.matrix)
-    for rule, problem in judge(bare).raised:
-        if problem.severity == "error" and (rule.id in NO_PLATFORM or rule.area == "driver"):
-            yield sentences([problem.message, problem.advice])
-            break
-        if rule.area == "python":
-            yield problem.message
-    else:
-        yield from _remedies(situation, device)
-    if device == "gpu" and _fits_with(situation, "cpu", environment):
-        yield Text(
-            "The CPU wheel works here: `compatcheck recommend --device cpu`.",
-            "本机可以使用 CPU 版：`compatcheck recommend --device cpu`。",
-        )
-    yield from _passed_over(outcomes, None)
-
-
-def _fits_with(situation: Situation, device: Device, environment: Environment) -> Outcome | None:
-    return _best(_outcomes(situation._replace(environment=environment), device))
-
-
-def _remedies(situation: Situation, device: Device) -> Iterator[Text]:
-    """Try the changes that are in the user's power, alone and then together."""
-    environment = situation.environment
-    newest = max((one.id for one in situation.matrix.cuda_releases), key=versions.numbers)
-    driver, python = Driver(cuda=newest), environment.python._replace(version=UNKNOWN)
-    new_driver = device == "gpu" and _fits_with(
-        situation, device, environment._replace(driver=driver)
-    )
-    new_python = _fits_with(situation, device, environment._replace(python=python))
-    if not new_driver and not new_python:
-        both = environment._replace(driver=driver, python=python)
-        new_driver = new_python = _fits_with(situation, device, both)
-    if not new_driver and not new_python:
-        yield Text(
-            "No other driver or Python would help. Change what the lines below name.",
-            "更换驱动或 Python 也无济于事，请改动下列原因中提到的内容。",
-        )
-    if new_driver:
-        name, cuda = wheel_name(new_driver.candidate), new_driver.candidate.wheel.cuda
-        yield Text(
-            f"Update the driver to one that supports CUDA {cuda}, for {name.en}.",
-            f"请把驱动升级到支持 CUDA {cuda} 的版本，以使用 {name.zh}。",
-        )
-    if new_python:
-        name, pythons = wheel_name(new_python.candidate), listed(new_python.candidate.wheel.python)
-        yield Text(
-            f"Use one of Python {pythons}, for {name.en}.",
-            f"请改用 Python {pythons} 之一，以使用 {name.zh}。",
-        )
+def _as_wheel(paddle: Paddle) -> Paddle:
+    """Without the facts about its files."""
+    kept = ("distributions", "version", "device", "cuda", "cudnn", "gpu_archs", "pip_cuda")
+    return Paddle(**{name: getattr(paddle, name) for name in kept})

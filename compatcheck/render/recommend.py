@@ -14,10 +14,12 @@ def recommend_result(
 ) -> Result:
     def page(ticket: bool) -> Page:
         verdict, *reasons = recommendation.reasons
+        lead = 0 if recommendation.wheel else 1  # the commands are then for another Python
         return [
             Heading(verdict, "ok" if recommendation.wheel else "error"),
-            *([Lines(recommendation.commands)] if recommendation.commands else []),
-            *map(Paragraph, reasons),
+            *map(Paragraph, reasons[:lead]),
+            *([Lines(recommendation.typed)] if recommendation.typed else []),
+            *map(Paragraph, reasons[lead:]),
             *stack_blocks(environment, (), language),
         ]
 

@@ -9,7 +9,7 @@ from typing import Iterable, NamedTuple, Sequence
 from compatcheck.base import versions
 from compatcheck.base.errors import InputError
 from compatcheck.base.text import Text
-from compatcheck.facts.environment import Environment, Python, System
+from compatcheck.facts.environment import Environment, System
 from compatcheck.facts.gpus import Driver, Gpu
 from compatcheck.facts.knowledge import UNKNOWN
 from compatcheck.matrix.loading import Matrix
@@ -36,12 +36,12 @@ def describe(base: Environment, description: Description, matrix: Matrix) -> Env
     if description.os is not None:
         os = system_named(_tidy(description.os), matrix)
         known = complete(base, matrix)[0].os.system
-        environment = _emptied(environment) if known not in (os.system, UNKNOWN) else environment
+        environment = emptied(environment) if known not in (os.system, UNKNOWN) else environment
         environment = environment._replace(os=os)
     if description.python is not None:
         version = _python_named(_tidy(description.python))
         if not versions.agree(version, base.python.version):
-            environment = _emptied(environment)
+            environment = emptied(environment)
         environment = environment._replace(python=environment.python._replace(version=version))
     if description.gpus:
         names = [name for name in map(_tidy, description.gpus) if name.lower() not in _NONE]
@@ -63,10 +63,10 @@ def describe(base: Environment, description: Description, matrix: Matrix) -> Env
     return environment if environment == base else environment._replace(trials=())
 
 
-def _emptied(environment: Environment) -> Environment:
+def emptied(environment: Environment) -> Environment:
     """What is installed for one system or Python says nothing about another."""
     kept = ("os", "cpu", "memory", "disk", "driver", "gpus", "variables", "checkout")
-    return Environment(**{name: getattr(environment, name) for name in kept}, python=Python())
+    return Environment(**{name: getattr(environment, name) for name in kept})
 
 
 def _tidy(text: str) -> str:

@@ -1,0 +1,105 @@
+"""What is wrong with a requirements file itself, and what it leaves open."""
+
+from __future__ import annotations
+
+from compatcheck.base.text import Text, sentences
+from compatcheck.facts.design import Refusal
+from compatcheck.rules.base import INSTALL_GUIDE, Problem, listed, rule
+from compatcheck.rules.platform import NO_PLATFORM, python_unsupported
+from compatcheck.situation.situating import Situation
+
+_MOST_SHOWN = 8
+
+
+@rule(
+    "requirement-not-installable",
+    "install",
+    Text("A line of a requirements file cannot be installed.", "依赖文件中有一项无法安装。"),
+    INSTALL_GUIDE,
+    after=NO_PLATFORM,
+)
+def requirement_not_installable(situation: Situation) -> Problem | None:
+    design = situation.environment.design
+    refusals = design.refusals[:_MOST_SHOWN] if design else ()
+    if not refusals:
+        return None
+    messages, advice = zip(*map(_words, refusals))
+    causes = {one.cause for one in refusals}
+    return Problem(
+        "warning" if causes == {"other-index"} else "error",
+        sentences(messages),
+        sentences(dict.fromkeys(advice)),
+        ("python.version", "os.system"),
+        cause=python_unsupported.id if "python" in causes else None,
+    )
+
+
+def _words(refusal: Refusal) -> tuple[Text, Text]:
+    requirement, place, cause, detail = refusal
+    if cause == "conflict":
+        return (
+            Text(
+                f"{place}: {requirement} conflicts with {detail}.",
+                f"{place}：{requirement} 与 {detail} 冲突。",
+            ),
+            Text("Change one of the two.", "请修改其中一项。"),
+        )
+    if cause == "python":
+        use = Text(f"These Pythons have one: {detail}.", f"以下 Python 有对应的安装包：{detail}。")
+        recipe = Text(
+            "`compatcheck recommend --requirements` gives versions that work together.",
+            "`compatcheck recommend --requirements` 会给出能配合使用的版本。",
+        )
+        return (
+            Text(
+                f"{place}: {requirement} has no wheel for this Python and system.",
+                f"{place}：{requirement} 没有适用于该 Python 和系统的安装包。",
+            ),
+            sentences([use if detail else None, recipe]),
+        )
+    return (
+        Text(
+            f"{place}: {requirement} is not on PyPI, and the index that has it is not named.",
+            f"{place}：PyPI 上没有 {requirement}，而文件中没有写明提供它的索引。",
+        ),
+        Text(f"Add the option `{detail}`.", f"请加上选项 `{detail}`。"),
+    )
+
+
+@rule(
+    "requirements-unresolved",
+    "package",
+    Text("Parts of a requirements file were not judged.", "依赖文件中有部分内容未能评估。"),
+    INSTALL_GUIDE,
+)
+def requirements_unresolved(situation: Situation) -> Problem | None:
+    design = situation.environment.design
+    if not design or not design.unresolved:
+        return None
+    shown, more = design.unresolved[:_MOST_SHOWN], len(design.unresolved) - _MOST_SHOWN
+    rest = Text(f"`--format json` lists {more} more.", f"另有 {more} 项，见 `--format json`。")
+    return Problem(
+        "info",
+        sentences([Text("Not resolved:", "未能确定："), *shown, rest if more > 0 else None]),
+        Text(
+            "Run `compatcheck` again once the environment is built.",
+            "请在环境构建完成后再运行一次 `compatcheck`。",
+        ),
+    )
+
+
+def doubted(problem: Problem, situation: Situation) -> Problem:
+    """A fault of a version that we only assume is no error, and says so."""
+    design = situation.environment.design
+    names = [one for one in design.assumed if f"packages.{one}" in problem.facts] if design else []
+    if not names:
+        return problem
+    note = Text(
+        f"The file does not pin {listed(names)}, so the newest release is assumed.",
+        f"文件没有固定 {listed(names)} 的版本，因此按最新版本评估。",
+    )
+    severity = "warning" if problem.severity == "error" else problem.severity
+    return problem._replace(severity=severity, message=sentences([problem.message, note]))
+
+
+RULES = (requirement_not_installable, requirements_unresolved)
