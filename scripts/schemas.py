@@ -115,6 +115,9 @@ def schemas() -> dict[str, Schema]:
         "recommend": _output(
             "The output of compatcheck recommend",
             wheel=_any_of(_of(Paddle), _NULL),
+            python=maybe_text,
+            requirements=texts,
+            instead=texts,
             commands=texts,
             reasons=texts,
         ),

@@ -30,6 +30,7 @@ VERBS = {
     "rules": Text("List the rules, or describe one.", "列出规则，或说明某一条。"),
 }
 _ALL = tuple(VERBS)
+_PAGED = tuple(verb for verb in VERBS if verb != "recommend")
 _PLANNING = ("check", "recommend")  # these also take a machine that is not here
 _READING = (*_PLANNING, "explain")
 _ON_A_JOB = (*_READING, "fix", "run")
@@ -207,7 +208,14 @@ ARGUMENTS = (
         "A folder with your site's own entries.",
         "存放本站自定义条目的目录。",
     ),
-    _choice("--format", _ALL, "text|json|markdown", "The form of the result.", "结果的格式。"),
+    _choice("--format", _PAGED, "text|json|markdown", "The form of the result.", "结果的格式。"),
+    _choice(
+        "--format",
+        ["recommend"],
+        "text|json|markdown|requirements",
+        "The form of the result. The last is a file for pip.",
+        "结果的格式。最后一种是供 pip 使用的依赖文件。",
+    ),
     _value(
         "--output",
         _ALL,

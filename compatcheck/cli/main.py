@@ -96,7 +96,12 @@ def _run(parsed: Namespace) -> int:
 
 
 def _protect_inputs(parsed: Namespace, output: str) -> None:
-    inputs = [parsed.source, getattr(parsed, "log", None), *getattr(parsed, "reports", ())]
+    inputs = [
+        parsed.source,
+        parsed.requirements,
+        getattr(parsed, "log", None),
+        *getattr(parsed, "reports", ()),
+    ]
     if any(name and os.path.realpath(name) == os.path.realpath(output) for name in inputs):
         raise InputError(
             f"{output}: --output would overwrite an input", f"{output}：--output 会覆盖输入文件"

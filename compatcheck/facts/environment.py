@@ -3,6 +3,7 @@
 from typing import Mapping, NamedTuple, Optional, Tuple
 
 from compatcheck.facts.accelerators import AcceleratorState
+from compatcheck.facts.design import Design
 from compatcheck.facts.gpus import Driver, Gpu, Library, StrayLibrary
 from compatcheck.facts.installer import Installer
 from compatcheck.facts.job import Checkout, Job
@@ -113,4 +114,5 @@ class Environment(NamedTuple):
     trials: Tuple[Trial, ...] = ()
     accelerators: Mapping[str, AcceleratorState] = EMPTY  # by their name for --device
     date: Fact[str] = UNKNOWN  # when the machine was read: 2026-12-25
+    design: Fact[Design] = UNKNOWN  # the file that the software is taken from, if not installed
     probe_errors: Mapping[str, str] = EMPTY  # why a probe left its facts unknown

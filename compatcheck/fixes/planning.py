@@ -16,21 +16,9 @@ from compatcheck.fixes.pins import newest_within, tightest, without_wheels
 from compatcheck.fixes.settling import Sketch, faults_of, steps_of
 from compatcheck.fixes.shell import Unquotable
 from compatcheck.fixes.solver import Search, smallest_change
-from compatcheck.fixes.wheels import Candidate
-from compatcheck.fixes.wording import system_needs, wheel_name
 from compatcheck.rules.base import Raised
 from compatcheck.rules.steps import Install, Remove, Step
 from compatcheck.situation.situating import Situation
-
-__all__ = [
-    "Plan",
-    "install_commands",
-    "make_plan",
-    "pins_of",
-    "plan_fixes",
-    "system_needs",
-    "wheel_name",
-]
 
 
 class Remedy(NamedTuple):
@@ -210,11 +198,3 @@ class _Writer:
 def _joined(parts: Iterable[Text | None]) -> Text | None:
     said = [part for part in parts if part and part.en]
     return sentences(said) if said else None
-
-
-def pins_of(pinned: Iterable[Raised]) -> list[str]:
-    return tightest(pin for one in pinned for pin in one.problem.cure.install)
-
-
-def install_commands(candidate: Candidate, pins: Sequence[str], situation: Situation) -> list[str]:
-    return list(commands(wheel_steps(candidate, pins, situation), situation.environment))

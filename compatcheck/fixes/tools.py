@@ -109,7 +109,7 @@ class Tool(NamedTuple):
 
     def _install(self, step: Install) -> list[Call]:
         manager, wanted, index = self.installer.manager, step.requirements, step.options
-        if not wanted:
+        if not wanted and not index:
             return []
         if manager in PROJECTS:
             return self._add((*wanted, *step.keep), index)
@@ -117,7 +117,8 @@ class Tool(NamedTuple):
         own, others = self._parted(wanted) if manager in CONDAS else ([], list(wanted))
         own, others = [one for one in own if not _is_wheel(one)], [*others, *filter(_is_wheel, own)]
         calls = [self.conda("install", *self.channel, *own)] if own else []
-        return calls + (self.pip("install", *others, *own, *step.keep, *index) if others else [])
+        by_pip = others or "-r" in index
+        return calls + (self.pip("install", *others, *own, *step.keep, *index) if by_pip else [])
 
     def _add(self, requirements: Sequence[str], index: Sequence[str]) -> list[Call]:
         url = next((one for one in index if "://" in one), None)

@@ -41,6 +41,8 @@ FILES = {
     "library": "loader.toml",
     "system_library": "dependencies.toml",
     "history": "histories.toml",
+    "declaration": "declarations.toml",
+    "image": "images.toml",
     "provider": "providers.toml",
     "suite": "suites.toml",
     "dependency": "dependencies.toml",

@@ -23,6 +23,7 @@ from compatcheck.matrix.first_format import Issue, Requirement
 from compatcheck.matrix.histories import History
 from compatcheck.matrix.loader_entries import LoaderEntry
 from compatcheck.matrix.loading import BUILT_IN, FILES, Matrix, entry_error, parse_toml
+from compatcheck.matrix.planning_entries import Declaration, Image
 from compatcheck.matrix.signatures import Signature, check_signature
 from compatcheck.matrix.spelling import doubts_about
 
@@ -39,6 +40,8 @@ SHAPES: Mapping[str, Any] = {
     "library": LoaderEntry,
     "system_library": entries.SystemLibrary,
     "history": History,
+    "declaration": Declaration,
+    "image": Image,
     "provider": entries.Provider,
     "suite": entries.Suite,
     "dependency": entries.Dependency,
@@ -242,6 +245,10 @@ _CHECKS: Mapping[tuple[type, str], Callable[[Any], object]] = {
     (entries.Provider, "requirement"): PipRequirement,
     (entries.Suite, "package"): _PACKAGE_NAME,
     (entries.Dependency, "releases"): versions.clauses,
+    (Declaration, "id"): PipRequirement,
+    (Declaration, "requires"): PipRequirement,
+    (Image, "pattern"): re.compile,
+    (Image, "lacks"): lambda patterns: list(map(re.compile, patterns.values())),
     (Requirement, "package"): _PACKAGE_NAME,
     (Requirement, "needs"): _PACKAGE_NAME,
     (Requirement, "releases"): versions.clauses,

@@ -11,6 +11,7 @@ from compatcheck.matrix.loading import Matrix
 from compatcheck.rules import (
     accelerator_cards,
     accelerators,
+    design,
     freshness,
     install,
     permissions,
@@ -39,6 +40,7 @@ from compatcheck.situation.situating import Situation
 # A rule stands after those that it names in `after`. Findings of one severity keep this order.
 _MODULES = (
     platform,
+    design,
     processor,
     install,
     permissions,
@@ -91,6 +93,7 @@ def judge(situation: Situation, ignore: Collection[str] = ()) -> Judgement:
             skipped.append((rule.id, Text(f"the rule failed: {error!r}", f"规则出错：{error!r}")))
             continue
         if problem:
+            problem = design.doubted(problem, situation)
             raised.append(Raised(rule, without_catalogue(problem, situation)))
             if problem.severity == "error":
                 errors.add(rule.id)

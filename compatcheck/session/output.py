@@ -11,7 +11,7 @@ import sys
 from typing import TYPE_CHECKING, Callable, Iterator, TextIO
 
 from compatcheck.base.errors import file_error
-from compatcheck.base.text import Language
+from compatcheck.base.text import Language, printable
 from compatcheck.facts.findings import to_json
 from compatcheck.session.options import locale_language
 from compatcheck.session.privacy import redactor
@@ -46,6 +46,9 @@ def language_for(stream: TextIO | None, chosen: Language | None) -> Language:
 def render(result: Result, form: str) -> str:
     if form == "json":
         return _Redacted(to_json(redactor().record(result.data)) + "\n")
+    if form == "requirements":  # only `recommend` has this form
+        lines = result.data["requirements"] or [f"# {one}" for one in result.data["reasons"]]
+        return "".join(f"{printable(line)}\n" for line in lines)
     if form == "markdown":
         from compatcheck.render.markdown import to_markdown
 
