@@ -41,7 +41,7 @@ def joined(hits: Sequence[Hit], concluded: Sequence[Hit]) -> list[Hit]:
 
 def _both(hit: Hit, conclusion: Hit) -> Hit:
     known, reasoned = hit.signature, conclusion.signature
-    more_exact = reasoned.rank > known.rank or "name" in conclusion.values
+    more_exact = reasoned.rank > known.rank or "pin" in conclusion.values
     if more_exact and known.cure == Cure():
         known = known._replace(message=reasoned.message, fix=reasoned.fix, cure=reasoned.cure)
     elif {"asker", "package", "file"}.intersection(

@@ -38,7 +38,7 @@ def table_for(module: str) -> Table | None:
     return next(map(table_of, owners), None)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=None)
 def table_of(package: str) -> Table:
     import gzip
 

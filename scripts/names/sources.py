@@ -93,7 +93,7 @@ def parse(source: bytes) -> Module:
                 (isinstance(part, ast.Name) and part.id != "__all__") or isinstance(part, ast.Call)
                 for part in ast.walk(node)
             )
-    if "__getattr__" in names:
+    if "__getattr__" in names or b"locals()[" in source:
         names.update(_deprecated(body))
     return Module(
         frozenset(names | (exported or set())),
@@ -142,7 +142,7 @@ def _strings(node: ast.AST) -> set[str]:
 
 
 def _deprecated(body: list[ast.stmt]) -> set[str]:
-    """What a module's `__getattr__` still serves from a table of deprecated names: `np.int`."""
+    """What a module still serves from a table of deprecated names, such as `np.int`."""
     hook = [node for node in body if isinstance(node, _FUNCTIONS) and node.name == "__getattr__"]
     tables: dict[str, set[str]] = {}
     served: set[str] = set()

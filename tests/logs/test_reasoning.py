@@ -125,7 +125,7 @@ def test_a_release_that_has_the_name_is_not_suggested_again():
         ("pkg_resources", {"setuptools": "80.9.0"}, "module-out-of-reach", ()),
         ("google", {}, "module-missing", ("python -m pip install protobuf",)),
         ("evil_package", {}, "module-unknown", ()),
-        ("requests.evil", {}, "module-unknown", ()),
+        ("requests.evil", {}, "packages-do-not-match", ()),
     ],
 )
 def test_a_command_never_installs_a_name_from_the_log(module, packages, kind, commands):
@@ -163,6 +163,17 @@ def test_a_command_never_installs_a_name_from_the_log(module, packages, kind, co
         (["job.py", SITE + "paddlex/a.py@f"], "TypeError: 'NoneType' object is not callable", None),
         (["job.py", SITE + "paddle/a.py@f"], "TypeError: (InvalidType) Type promotion only", None),
         (["tools/train.py"], "TypeError: x", None),
+        (
+            ["job.py", SITE + "paddlex/a.py@f"],
+            "NameError: name 'cv2' is not defined",
+            "module-missing",
+        ),
+        (
+            ["job.py", SITE + "paddlex/a.py@f"],
+            "NameError: name 'rich' is not defined",
+            "bug-in-package",
+        ),
+        (["job.py"], "NameError: name 'cv2' is not defined", None),
         (["job.py", SITE + "paddlex/__main__.py"], "KeyError: 1", None),
         (["job.py", SITE + "paddlex/utils/a.py"], "KeyError: 1", "failed-during-import"),
         (

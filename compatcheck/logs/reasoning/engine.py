@@ -26,6 +26,7 @@ _ABOUT_EXCEPTIONS = (
     failed_import,
     owner_at_fault,
 )
+_LAST_FEW = 3
 _OPTIONAL = re.compile(r"\[\[(.*?)(?:\|(.*?))?\]\]")
 
 
@@ -48,7 +49,7 @@ def reasoned(scan: Scan, situation: Situation) -> list[Hit]:
 def _conclusions(scan: Scan, scene: Scene) -> Iterator[tuple[Conclusion, Excerpt]]:
     if installer := installer_failed(scene):
         yield installer, scan.passage.line(installer.at or 0)
-    for failure in scan.chain:
+    for failure in (*scan.chain[:_LAST_FEW], *scan.chain[_LAST_FEW:][-1:]):  # and the first
         found = next(filter(None, (reason(failure, scene) for reason in _ABOUT_EXCEPTIONS)), None)
         if found:
             yield found, scan.passage.line(failure.at)

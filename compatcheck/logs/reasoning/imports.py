@@ -18,9 +18,9 @@ _ORIGIN = re.compile(r"(?:\(|renaming '|from ')([^'(\n]{1,400}?\.py)[)']")
 
 def missing_module(failure: Failure, scene: Scene) -> Conclusion | None:
     match = NO_MODULE.search(failure.message)
-    if not match:
+    module = match[1] if match else _skipped_import(failure, scene)
+    if not module:
         return None
-    module = match[1]
     # `import google.protobuf` misses either name, as its parent belongs to no one package.
     requirement = requirement_for(
         "google.protobuf" if module == "google" else module, scene.situation.matrix
@@ -45,6 +45,16 @@ def missing_module(failure: Failure, scene: Scene) -> Conclusion | None:
     return Conclusion(
         "module-missing", {**values, "pin": requirement}, Cure(install=(requirement,))
     )
+
+
+def _skipped_import(failure: Failure, scene: Scene) -> str | None:
+    """A library imports an optional package only if it is there, and then uses it all the same."""
+    match = re.match(r"name '(\w+)' is not defined", failure.message)
+    caller = scene.caller(failure)
+    if not (match and caller and caller.is_library):
+        return None
+    # Not a word such as `regex` or `click`, which may well be a variable.
+    return match[1] if scene.known_distribution(match[1]) not in (None, match[1]) else None
 
 
 def stray_file(failure: Failure, scene: Scene) -> Conclusion | None:

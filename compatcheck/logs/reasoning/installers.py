@@ -36,7 +36,7 @@ _NO_RELEASE = (
 _OFFERED = r"\(from versions: ([^)]{1,4000})\)"
 _CONFLICT = (
     r"ResolutionImpossible|conflicting dependencies|No solution found when resolving"
-    r"|UnsatisfiableError|version solving failed"
+    r"|UnsatisfiableError|version solving failed|resolution-too-deep|ResolutionTooDeep"
 )
 _DEMAND = (
     rf"({_PROJECT})(?:\[[\w,-]*\])?[ =]+[\w.]+\s+(?:depends\s+on|requires)\s+({_PROJECT}{_RANGE})"

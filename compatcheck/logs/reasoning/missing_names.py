@@ -53,13 +53,14 @@ def _from_module(module: str, name: str, failure: Failure, scene: Scene) -> Conc
     asker = scene.caller(failure, top)
     values = {"name": spelled, "package": scene.titled(scene.distribution(module))}
     if asker and asker.is_library:
-        if not (table or scene.known_distribution(module) or "-packages" in failure.message):
-            return None  # it may be Python's own module, or the asker's
-        return Conclusion("packages-do-not-match", {**values, "asker": scene.title(asker)})
-    if table and name and module == top:  # the table holds all that such a module exports
-        for other in sorted(scene.suite_packages.intersection(indexed_packages()) - {top}):
+        values["asker"] = scene.title(asker)
+    elif table and module == top:  # the table holds all that such a module exports
+        for other in sorted(scene.suite_packages.intersection(indexed_packages())):
             if f"{other}:{name}" in table_of(other).rows:
                 return Conclusion("name-in-other-package", {**values, "name": name, "other": other})
+    # Any other module may be Python's own, or the user's.
+    if scene.known_distribution(module) or "-packages" in failure.message:
+        return Conclusion("packages-do-not-match", values)
     return None
 
 
