@@ -7,6 +7,7 @@ milliseconds, and they read Python 2 too. Where they are in doubt, they blame no
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import Iterator, NamedTuple
 
 _STATEMENT = re.compile(
@@ -14,6 +15,7 @@ _STATEMENT = re.compile(
     rb"|import +([^\n#;]+)"
     rb"|(?:try|if \w*available\([\"']([\w.-]+)[\"']\)):[^\n]*((?:\n[ \t][^\n]*|\n\r?(?=\n))*))"
 )
+_DEFINITION = re.compile(rb"\n(?:class|def) ")
 _COMMENT = re.compile(rb"#[^\n]*")
 _NAME = re.compile(r"([\w.*]+)(?:\s+as\s+(\w+))?")
 _BINDS = re.compile(rb"(?:^|\b(?:def|class|as|import|for)|[,(\[\"';=])[ \t]*$")
@@ -24,36 +26,44 @@ _MAKES_MODULES = (b"sys.modules", b"__path__", b"meta_path")
 class Statement(NamedTuple):
     module: str  # with the dots of a relative import
     names: tuple[str, ...]  # after `from module import`
-    alias: str  # what `import module` binds
-    line: int
+    alias: str = ""  # what `import module` binds
     guarded: bool = False  # in a `try`
     only_with: str = ""  # in an `if is_available("package")`
 
 
-def statements(source: bytes) -> Iterator[Statement]:
-    """Those at the left margin, and those directly inside a `try` or an availability test."""
+def statements(source: bytes) -> Iterator[tuple[int, Statement]]:
+    """With their lines: those at the left margin, in a `try` and in an availability test."""
     source = b"\n" + source
-    line = position = doubles = singles = 0
+    line = position = quotes = 0
     for match in _STATEMENT.finditer(source):
         before, position = source[position : match.start() + 1], match.start() + 1
         line += before.count(b"\n")
-        doubles, singles = doubles + before.count(b'"""'), singles + before.count(b"'''")
-        if doubles % 2 or singles % 2:  # an example in a docstring
-            continue
-        parent, names, modules, package, block = match.groups()
-        if parent:
-            listed = _NAME.findall(_COMMENT.sub(b"", names).decode(errors="replace"))
-            yield Statement(parent.decode(), tuple(name for name, _ in listed), "", line)
-        elif modules:
-            for module, alias in _NAME.findall(modules.decode(errors="replace")):
-                yield Statement(module, (), alias or module, line)
-        else:
-            for inner in statements(block.replace(b"\n    ", b"\n")[1:]):
-                yield inner._replace(
-                    line=line + inner.line,
-                    guarded=inner.guarded or not package,
-                    only_with=package.decode() if package else inner.only_with,
-                )
+        quotes += before.count(b'"""') + before.count(b"'''")
+        if not quotes % 2:  # else it is an example in a docstring
+            for below, statement in _parse(*match.groups()):
+                yield line + below, statement
+
+
+@lru_cache(maxsize=4096)  # most statements stand in many files
+def _parse(
+    parent: bytes | None, names: bytes, modules: bytes | None, package: bytes | None, block: bytes
+) -> list[tuple[int, Statement]]:
+    if parent:
+        listed = _NAME.findall(_COMMENT.sub(b"", names).decode(errors="replace"))
+        return [(0, Statement(parent.decode(), tuple(name for name, _ in listed)))]
+    if modules:
+        listed = _NAME.findall(modules.decode(errors="replace"))
+        return [(0, Statement(module, (), alias or module)) for module, alias in listed]
+    return [
+        (line, one._replace(only_with=package.decode()) if package else one._replace(guarded=True))
+        for line, one in statements(block.replace(b"\n    ", b"\n")[1:])
+    ]
+
+
+def head(source: bytes) -> bytes | None:
+    """The part above the first definition. None if that does not show, or imports may follow it."""
+    first = _DEFINITION.search(source)
+    return source[: first.start()] if first and b"sys.path" not in source else None
 
 
 def may_bind(source: bytes, name: str) -> bool:
@@ -72,7 +82,7 @@ def may_bind(source: bytes, name: str) -> bool:
 
 def makes_names(source: bytes) -> bool:
     """Whether the module may have names that its text does not show."""
-    lazy = re.search(rb"def __getattr__\((?!self|cls)|(?:^|\n)[\w, ]*__getattr__[\w, ]*=", source)
+    lazy = re.search(rb"__getattr__(?:\((?!self|cls)|[\w, ]*=)", source)
     return bool(lazy) or any(sign in source for sign in _MAKES_NAMES)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from itertools import islice
 from typing import Iterable, Iterator
 
 from compatcheck.probes.job.packages import Installed
@@ -13,6 +14,7 @@ _KNOWS_NUMPY_2 = b"numpy._core._multiarray_umath"
 # Cython 3.2 and later compress a module's strings, and decompress them as it loads.
 _DECOMPRESSES = b"cannot initialise module strings"
 _CHUNK = 2**20
+_CYTHON_CHUNKS = 8  # larger files are C++ libraries
 _SAMPLE = 12  # one build makes all the modules of a wheel, so a few tell
 
 
@@ -52,4 +54,5 @@ def built_for_numpy_1(paths: Iterable[str]) -> str | None:
 
 
 def decompresses(path: str) -> bool:
-    return any(_DECOMPRESSES in chunk for chunk in _chunks(path))
+    chunks = islice(_chunks(path), _CYTHON_CHUNKS)
+    return any(_DECOMPRESSES in chunk for chunk in chunks)

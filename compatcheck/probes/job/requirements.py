@@ -13,7 +13,7 @@ from compatcheck.base import versions
 from compatcheck.base.errors import InputError
 from compatcheck.base.names import normalise, split_requirement
 from compatcheck.probes.host import Interpreter
-from compatcheck.probes.job.packages import Site, read_file
+from compatcheck.probes.job.packages import Installed, Site, read_file
 
 _EXTRA = re.compile(r"""\bextra *== *["']([^"']*)""")
 
@@ -40,23 +40,38 @@ def follow(
     needs = []
     while pending:
         program, owner, lines, extra = pending.popleft()
-        for line in lines:
-            text, _, marker = line.partition(";")
-            named = {*map(normalise, _EXTRA.findall(marker))} or {""}
-            text = re.sub(r"[\s()]", "", text) if extra in named else ""
-            name, specifier = split_requirement(text.partition("@")[0]) or ("", "")
-            met = bool(name) and site.meets(name + specifier)
-            # A marker takes a slow import, and changes nothing for a requirement that is met.
-            if not name or (marker and not met and not _holds(marker, extra, interpreter)):
-                continue
+        applying = (_need(line, extra, site, interpreter) for line in lines)
+        for name, specifier, met, extras in filter(None, applying):
             needs.append(Need(program, owner, name, specifier, met))
             installed = site.find(name)
-            extras = text.partition("[")[2].partition("]")[0].split(",")
-            for wanted in dict.fromkeys(["", *map(normalise, extras)]):
+            for wanted in ("", *extras):
                 if installed and (name, wanted) not in seen:
                     seen.add((name, wanted))
                     pending.append((program, name, installed.requires, wanted))
     return needs
+
+
+def declared_requirements(installed: Installed, site: Site, interpreter: Interpreter) -> list[str]:
+    """Its own, without extras, and without unmet ones that are not meant for this interpreter."""
+    needs = (_need(line, "", site, interpreter) for line in installed.requires)
+    return [name + specifier for name, specifier, _, _ in filter(None, needs)]
+
+
+def _need(
+    line: str, extra: str, site: Site, interpreter: Interpreter
+) -> tuple[str, str, bool, list[str]] | None:
+    """The name, the range, whether it is met, and its extras. None if the line does not apply."""
+    text, _, marker = line.partition(";")
+    if extra not in ({*map(normalise, _EXTRA.findall(marker))} or {""}):
+        return None
+    text = re.sub(r"[\s()]", "", text).partition("@")[0]
+    name, specifier = split_requirement(text) or ("", "")
+    met = site.meets(name + specifier)
+    # A marker takes a slow import, and changes nothing for a requirement that is met.
+    if not name or (marker and not met and not _holds(marker, extra, interpreter)):
+        return None
+    extras = text.partition("[")[2].partition("]")[0].split(",")
+    return name, specifier, met, [*map(normalise, extras)]
 
 
 def _holds(marker: str, extra: str, interpreter: Interpreter) -> bool:

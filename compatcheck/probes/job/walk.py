@@ -12,7 +12,7 @@ from compatcheck.formats.import_statements import Statement
 from compatcheck.probes.job.modules import Finder, Module, read_source
 from compatcheck.probes.job.packages import Site
 
-_HEAD = 12_000  # bytes; imports stand at the top of a file, except in __init__.py
+_HEAD = 6000  # bytes; imports stand at the top of a file, except in __init__.py
 _FILES_OF_A_LIBRARY = 12  # enough for the imports that reach other packages most often
 _MOST_FILES = 8000
 
@@ -49,6 +49,7 @@ class Walk:
         self._pending: deque[tuple[Module, Edge]] = deque()
         self._put_off: list[tuple[Module, Edge]] = []
         self._read: Counter[str] = Counter()
+        self._followed: set[tuple[object, ...]] = set()
         self._judged: set[str] = set()
 
     def start(self, module: Module, program: str) -> None:
@@ -98,22 +99,23 @@ class Walk:
 
     def _follow(self, module: Module, reached: Edge) -> None:
         source = (
-            self._finder.source(module) if module.folders else read_source(module.source, _HEAD)
+            None if module.folders else import_statements.head(read_source(module.source, _HEAD))
         )
-        if len(source) == _HEAD:  # the last line may be cut short
-            source = source.rpartition(b"\n")[0]
-        if b"sys.path" in source:
-            self.extend_path.add(module.top)
-        for statement in import_statements.statements(source):
-            if statement.only_with and not self._site.has(statement.only_with):
+        if source is None:
+            source = self._finder.source(module)
+            self.extend_path.update([module.top] if b"sys.path" in source else ())
+        top = module.top
+        for line, statement in import_statements.statements(source):
+            name, guarded = module.absolute(statement.module), reached.guarded or statement.guarded
+            # A second file of a package that has the same statement shows nothing new.
+            same = (top, name, statement.names, guarded)
+            if same in self._followed and name.partition(".")[0] not in self._hiders:
                 continue
-            edge = Edge(
-                reached.program, module, statement.line, reached.guarded or statement.guarded
-            )
-            self._import(module, statement, edge)
+            if not statement.only_with or self._site.has(statement.only_with):
+                self._followed.add(same)
+                self._import(module, name, statement, Edge(reached.program, module, line, guarded))
 
-    def _import(self, importer: Module, statement: Statement, edge: Edge) -> None:
-        name = importer.absolute(statement.module)
+    def _import(self, importer: Module, name: str, statement: Statement, edge: Edge) -> None:
         top = name.partition(".")[0]
         if top in self._built_in:
             return

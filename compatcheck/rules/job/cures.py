@@ -7,7 +7,7 @@ from typing import Iterator, Sequence
 
 from compatcheck.base import versions
 from compatcheck.base.names import is_paddle, split_requirement
-from compatcheck.facts.job import Flaw
+from compatcheck.facts.job import PADDLE, Flaw
 from compatcheck.matrix.entries import Cure
 from compatcheck.matrix.modules import requirement_for
 from compatcheck.situation.pythons import has_wheel
@@ -91,7 +91,17 @@ def for_unmet(package: str, situation: Situation) -> tuple[str, ...]:
 def for_lacking(flaw: Flaw, situation: Situation) -> Cure:
     package = flaw.package or ""
     pins = for_unmet(package, situation)
-    return Cure(install=pins)
+    if pins:
+        return Cure(install=pins)
+    from compatcheck.matrix import names
+
+    table = names.table_for(flaw.module.partition(":")[0])
+    rows = table.rows if table else {}
+    row = rows.get(flaw.module) or rows.get(flaw.module.replace(":", "."))
+    releases = table and row and names.releases_with(table, row, flaw.versions.get(package))
+    if not releases:
+        return Cure()
+    return Cure(paddle=releases) if package == PADDLE else Cure(install=(package + releases,))
 
 
 def for_numpy_abi(flaws: Sequence[Flaw], situation: Situation) -> tuple[str, ...]:

@@ -164,7 +164,7 @@ def import_missing(flaws: Sequence[Flaw], situation: Situation) -> Problem:
 
 
 @_rule(
-    "import-mismatch",
+    "imported-name-missing",
     "lacking",
     "package",
     Text(
@@ -173,7 +173,7 @@ def import_missing(flaws: Sequence[Flaw], situation: Situation) -> Problem:
     ),
     _IMPORT_SYSTEM,
 )
-def import_mismatch(flaws: Sequence[Flaw], situation: Situation) -> Problem:
+def imported_name_missing(flaws: Sequence[Flaw], situation: Situation) -> Problem:
     said, ranges = [], []
     pins: list[str] = []
     for flaw in flaws:
@@ -282,7 +282,7 @@ def dependency_too_old(flaws: Sequence[Flaw], situation: Situation) -> Problem:
 RULES = (
     import_hidden,
     import_missing,
-    import_mismatch,
+    imported_name_missing,
     package_files_removed,
     built_for_numpy_1,
     dependency_too_old,
