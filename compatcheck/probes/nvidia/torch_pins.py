@@ -6,7 +6,7 @@ from compatcheck.base.names import split_requirement
 from compatcheck.facts.environment import Environment
 from compatcheck.probes.host import Host, Interpreter
 from compatcheck.probes.job.packages import Site
-from compatcheck.probes.job.requirements import follow
+from compatcheck.probes.job.requirements import declared_requirements
 
 
 def with_torch_pins(
@@ -15,8 +15,7 @@ def with_torch_pins(
     torch = site.find("torch")
     if not torch or not (environment.paddle and environment.paddle.pip_cuda):
         return environment
-    needs = follow([("torch", "torch", torch.requires)], site, interpreter)
-    declared = (one.name + one.specifier for one in needs if one.owner == "torch")
+    declared = declared_requirements(torch, site, interpreter)
     pins = tuple(line for line in declared if line.startswith("nvidia-"))
     names = [one[0] for one in map(split_requirement, pins) if one]
     return environment._replace(

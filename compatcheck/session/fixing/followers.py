@@ -10,7 +10,8 @@ from compatcheck.fixes.pins import allows, name_of, range_of
 from compatcheck.matrix.job_entries import Program
 from compatcheck.matrix.loading import Matrix
 from compatcheck.probes import inventory
-from compatcheck.probes.job.packages import Site, declared_requirements
+from compatcheck.probes.job.packages import Site
+from compatcheck.probes.job.requirements import declared_requirements
 from compatcheck.rules.steps import Install
 from compatcheck.session.fixing.record import Package
 from compatcheck.session.fixing.workplace import Workplace
@@ -37,7 +38,7 @@ def follow_down(before: Mapping[str, Package], place: Workplace, matrix: Matrix)
     left = [
         one.name
         for one in movable
-        for pin in declared_requirements(one, site, place.host, interpreter)
+        for pin in declared_requirements(one, site, interpreter)
         if name_of(pin) in lowered and ">" in range_of(pin)
         if allows(pin, before[name_of(pin)].version) and not allows(pin, lowered[name_of(pin)])
     ]
