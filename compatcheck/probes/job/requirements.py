@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import os
 import re
 from collections import deque
 from pathlib import Path
@@ -16,6 +17,9 @@ from compatcheck.probes.host import Interpreter
 from compatcheck.probes.job.packages import Installed, Site, read_file
 
 _EXTRA = re.compile(r"""\bextra *== *["']([^"']*)""")
+_SIMPLE_TEST = re.compile(
+    r"""python_version *([<>]=?|==) *["'](\d\.\d+)["']|== *["'][Ww]in(?:32|dows)"""
+)
 
 
 class Need(NamedTuple):
@@ -75,10 +79,18 @@ def _need(
 
 
 def _holds(marker: str, extra: str, interpreter: Interpreter) -> bool:
+    python = interpreter.version.rpartition(".")[0]
+    # Nearly all unmet lines are for another Python or for Windows, which needs no parser.
+    tests = _SIMPLE_TEST.findall(marker) if " or " not in marker else []
+    if any(
+        versions.fit(python, test + bound, 1) is versions.Fit.NO if bound else os.name != "nt"
+        for test, bound in tests
+    ):
+        return False
     from packaging.markers import Marker
 
     values = {
-        "python_version": interpreter.version.rpartition(".")[0],
+        "python_version": python,
         "python_full_version": interpreter.version,
         "extra": next((one for one in _EXTRA.findall(marker) if normalise(one) == extra), ""),
     }
