@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Collection, Iterable, Iterator, NamedTuple, Sequence
 
 from compatcheck.base import versions
@@ -12,7 +13,7 @@ from compatcheck.fixes.paper import installed, with_wheel
 from compatcheck.fixes.settling import Sketch, errors_of, faults_of, settle, suffices, worse
 from compatcheck.fixes.wheels import Candidate, candidates, is_installed, nearest_first
 from compatcheck.matrix.entries import Device, Wheel
-from compatcheck.rules.base import Raised
+from compatcheck.rules.base import MissingFact, Raised
 from compatcheck.rules.engine import judge
 from compatcheck.rules.steps import Step
 from compatcheck.situation.situating import Situation, has_nvidia_gpu
@@ -93,7 +94,8 @@ def try_out(
     """`also` are faults to cure that the facts do not show."""
     imagined, wheel = with_wheel(situation, candidate), candidate.wheel
     sketch = Sketch(imagined, (), judge(imagined, ignore).raised)
-    if not any(map(_rules_out, errors_of(sketch.remaining))):
+    final = filter(_is_final, errors_of(sketch.remaining))
+    if all(one.problem.cure.paddle is None for one in final):
         wanted = [*filter(suffices, faults_of(sketch.remaining)), *also]
         sketch = settle(sketch, wanted, sketch.remaining, ignore)
     cublas = versions.numbers((imagined.environment.libraries.get("cublas") or Library()).version)
@@ -103,11 +105,25 @@ def try_out(
     return Outcome(candidate, sketch, len(unusual) + other_cublas + withdrawn)
 
 
-def _rules_out(error: Raised) -> bool:
-    """No package is involved, so no pin is worth trying."""
-    problem = error.problem
-    by_package = problem.cure.install or any(one.startswith("packages.") for one in problem.facts)
-    return problem.cure.paddle is not None and not by_package
+def _is_final(fault: Raised) -> bool:
+    """No pin and no step could take it away."""
+    by_package = any(one.startswith("packages.") for one in fault.problem.facts)
+    return not by_package and not suffices(fault)
+
+
+def _fails_any(fatal: Sequence[Raised], situation: Situation, candidate: Candidate) -> bool:
+    """What ruled out one wheel mostly rules out the next, and one rule is quicker than all."""
+    imagined = with_wheel(situation, candidate) if fatal else situation
+    for rule, earlier in fatal:
+        with contextlib.suppress(MissingFact):
+            problem = rule.check(imagined)
+            if (
+                problem
+                and problem.severity == earlier.severity
+                and _is_final(Raised(rule, problem))
+            ):
+                return True
+    return False
 
 
 def smallest_change(
@@ -123,18 +139,21 @@ def smallest_change(
         one for one in search.unseen if one.problem.cure.paddle is None and not is_of_wheel(one)
     ]
     blocker = None
+    fatal: list[Raised] = []
     for device in _devices(situation):
         partial: list[tuple[int, int, Outcome]] = []
         for option in _options(situation, device, targets):
-            if option.requirement in search.failed:
+            if option.requirement in search.failed or _fails_any(fatal, situation, option):
                 continue
             outcome = try_out(situation, option, search.ignore, also)
+            fatal += filter(_is_final, outcome.obstacles)
             cured = list(filter(outcome.cures, targets))
             if not cured or outcome.obstacles:
                 continue
             harm = _harm(outcome, cured, situation, search)
             if harm:
                 blocker = blocker or harm[0]
+                fatal += filter(_is_final, errors_of(harm) if errors_of(targets) else harm)
                 continue
             left = faults_of(outcome.sketch.remaining)
             others = worse(left, search.before) or any(
