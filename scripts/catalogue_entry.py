@@ -1,5 +1,6 @@
-"""Print the [[wheel]] entry of a Paddle wheel file, for matrices/wheels/<series>.toml.
+"""Print a Paddle wheel's entry for matrices/wheels/<series>.toml, and what changed in it.
 
+    python scripts/catalogue_entry.py paddlepaddle==3.3.1 --platform win_amd64
     python scripts/catalogue_entry.py paddlepaddle_gpu-3.3.1-cp312-cp312-linux_x86_64.whl \\
         --index https://www.paddlepaddle.org.cn/packages/stable/cu126/
 
@@ -13,6 +14,7 @@ from __future__ import annotations
 import argparse
 import json
 import re
+import subprocess
 import sys
 import tempfile
 import zipfile
@@ -47,6 +49,8 @@ NATIVE_FILE = re.compile(r"paddle/(base|fluid|libs)/[^/]+\.(so[.\d]*|pyd|dll)")
 USUAL_LIBRARY = re.compile(r"ld-linux|lib(c|m|z|dl|rt|util|pthread|stdc\+\+|gcc_s|gomp)\.so")
 # What the nvidia-* packages bring. libcuda is the driver's.
 TOOLKIT_LIBRARY = re.compile(r"lib(cu(?!da\.)|nv|nccl)")
+RELEASE = re.compile(r"paddlepaddle([-_]gpu)?(==[\w.]+)?")
+COMPARED = ("cuda", "cudnn", "gpu_archs", "pip_cuda", "glibc", "glibcxx", "links", "install")
 
 
 class Needs(NamedTuple):
@@ -177,6 +181,45 @@ def install_arguments(index: str | None, develop: bool) -> tuple[str, ...]:
     return (*(["--pre"] if develop else []), "-f" if index.endswith(".html") else "-i", index)
 
 
+def changes(wheel: Wheel) -> list[str]:
+    """Against the last release before it for that system and device, of the nearest CUDA."""
+    release, cuda = Version(wheel.releases[0]), versions.major_minor(wheel.cuda)
+    earlier = [
+        (Version(one), versions.major_minor(old.cuda) == cuda, versions.major_minor(old.cuda), old)
+        for old in Matrix().wheels
+        if (old.system, old.machine, old.device) == (wheel.system, wheel.machine, wheel.device)
+        for one in old.releases
+        if not versions.is_develop(one) and (Version(one) < release or not any(release.release))
+    ]
+    if not earlier:
+        return ["The catalogue has no earlier release for this system and device."]
+    last, _, _, old = max(earlier, key=lambda one: one[:3])
+    lines = [
+        f"  {key}: {literal(getattr(old, key))} -> {literal(getattr(wheel, key))}"
+        for key in COMPARED
+        if differs(key, getattr(old, key), getattr(wheel, key))
+    ]
+    lines += [f"  python: adds {one}" for one in wheel.python if one not in old.python]
+    return [f"{'Changed' if lines else 'Nothing changed'} since {last} ({old.id})", *lines]
+
+
+def differs(key: str, old: object, new: object) -> bool:
+    """The catalogue may leave out cuDNN's patch level."""
+    return not versions.agree(old, new) if key == "cudnn" and old and new else old != new
+
+
+def download(requirement: str, folder: Path, options: argparse.Namespace) -> Path:
+    """Only a wheel is taken, so pip runs none of the package's code."""
+    command = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:"]
+    command += ["--dest", str(folder), requirement, *install_arguments(options.index, False)]
+    command += ["--platform", options.platform] if options.platform else []
+    command += ["--python-version", options.python] if options.python else []
+    finished = subprocess.run(command, capture_output=True, text=True, check=False)
+    if finished.returncode:
+        raise ValueError(finished.stderr.strip().rpartition("\n")[2])
+    return next(folder.glob("*.whl"))
+
+
 def to_toml(wheel: Wheel) -> str:
     table = encode(wheel)
     for key in ("basis", "sources"):  # last, as in the catalogue
@@ -194,15 +237,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("wheel", type=Path, metavar="WHEEL_FILE")
+    parser.add_argument("wheel", metavar="WHEEL", help="a file, or a release: paddlepaddle==3.3.1")
+    parser.add_argument("--platform", metavar="TAG", help="of a release's wheel: win_amd64")
+    parser.add_argument("--python", metavar="VERSION", help="of a release's wheel: 3.12")
     parser.add_argument("--index", metavar="URL", help="where pip finds a wheel that PyPI lacks")
     options = parser.parse_args(arguments)
     try:
-        wheel = read_wheel(options.wheel, options.index)
+        with tempfile.TemporaryDirectory() as folder:
+            is_release = RELEASE.fullmatch(options.wheel)
+            path = download(options.wheel, Path(folder), options) if is_release else options.wheel
+            wheel = read_wheel(Path(path), options.index)
     except (OSError, ValueError, SyntaxError, zipfile.BadZipFile, zlib.error) as error:
         print(f"{options.wheel}: {error}", file=sys.stderr)
         return 2
-    print(to_toml(wheel))
+    print(to_toml(wheel), *(f"# {line}" for line in changes(wheel)), sep="\n")
     if wheel.device == "gpu" and not (wheel.cuda and wheel.cudnn):
         print("The wheel does not state `cuda` and `cudnn`: see Paddle's docs.", file=sys.stderr)
     return 0

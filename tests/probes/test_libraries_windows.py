@@ -147,3 +147,15 @@ def test_a_stray_import_is_offered_only_where_path_would_mend_it(machine, versio
     write(machine.site / "torch/lib/vcomp140.dll", pe())
     found = find_strays(machine.host(), machine.python._replace(version=version), ["VCOMP140.DLL"])
     assert ("VCOMP140.DLL" in found) is offered
+
+
+def test_the_folder_of_cuda_13_counts_only_if_paddles_import_names_it(machine):
+    folder = machine.site / "nvidia/cu13/bin/x86_64"
+    cublas = write(folder / "cublas64_13.dll", pe())
+    build = {"version": "3.3.1", "cuda": "13.0", "pip_cuda": True}
+    write(machine.site / "paddle/__init__.py", b"platform.machine() in ('x86_64', 'AMD64')")
+    libraries, strays = machine.search(**build)
+    assert (libraries["cublas"], strays["cublas"].path) == (None, str(cublas))
+    assert machine.search(folder, **build)[0]["cublas"].found_via == "PATH"
+    write(machine.site / "paddle/__init__.py", b"os.path.join(base, 'cu13', 'bin', 'x86_64')")
+    assert machine.search(**build)[0]["cublas"].found_via == "add_dll_directory"

@@ -18,7 +18,7 @@ from tests import standins
 from tests.standins import Card, Fault, Machine
 
 WINDOWS = sys.platform == "win32"
-HANG_DEADLINE = 8.0 if WINDOWS else 3.0  # long enough for a busy machine to reach the hang
+HANG_DEADLINE = 4.0 if WINDOWS else 1.5  # long enough for a busy machine to reach the hang
 DRIVER = Driver("535.104.05", "12.2")
 # What the toolkit's stubs/libnvidia-ml.so prints.
 STUB_WARNING = (

@@ -190,3 +190,24 @@ def test_refuses_in_one_line(
     assert (result.returncode, result.stdout) == (2, "")
     (line,) = result.stderr.splitlines()
     assert cause in line
+
+
+def changes_in(folder: Path, name: str, module: str) -> list[str]:
+    files = {VERSION_MODULE: module, "paddle/base/libpaddle.pyd": ""}
+    printed = run(write_wheel(folder / name, files), "--index", INDEX).stdout
+    return [line for line in printed.splitlines() if line.startswith("#")]
+
+
+def test_says_what_changed_since_the_last_release_of_that_build(tmp_path: Path) -> None:
+    module = (
+        "cuda_version = '12.6'\ncudnn_version = '9.5.1'\n"
+        "compiled_cuda_archs = [80, 86, 89]\nwith_pip_cuda_libraries = 'ON'"
+    )
+    assert changes_in(tmp_path, "paddlepaddle_gpu-3.3.2-cp314-cp314-win_amd64.whl", module) == [
+        "# Changed since 3.3.1 (3.3-windows-cu126)",
+        '#   gpu_archs: ["sm_75", "sm_80", "sm_86", "sm_89"] -> ["sm_80", "sm_86", "sm_89"]',
+        "#   python: adds 3.14",
+    ]
+    assert changes_in(tmp_path, "paddlepaddle-1.0.0-cp37-cp37m-win_amd64.whl", "") == [
+        "# The catalogue has no earlier release for this system and device."
+    ]

@@ -10,7 +10,7 @@ import threading
 import time
 from typing import IO, Callable, NamedTuple, Sequence
 
-from compatcheck.probes.host import Host, stop
+from compatcheck.probes.host import DEADLINE_SECONDS, Host, stop
 
 _LAST_WORDS = 1.0  # seconds for a child to end. One that is stuck in the kernel outlives a kill
 
@@ -24,7 +24,7 @@ class Heard(NamedTuple):
 
 
 def listen(host: Host, argv: Sequence[str], patience: float, wait: float | None) -> Heard:
-    """Each line restarts `patience`. `wait` counts from the first, so a slow start is no fault."""
+    """Each line restarts `patience`. Both limits count from the first line, after Python starts."""
     child = host.start(argv)
     coming: queue.Queue[bytes] = queue.Queue()
     lines: list[bytes] = []
@@ -34,7 +34,7 @@ def listen(host: Host, argv: Sequence[str], patience: float, wait: float | None)
     end, left, ended = math.inf, math.inf, False
     try:
         with contextlib.suppress(queue.Empty):
-            while line := coming.get(timeout=min(patience, left)):
+            while line := coming.get(timeout=min(patience, left) if lines else DEADLINE_SECONDS):
                 if not lines and wait is not None:
                     end = time.monotonic() + wait
                 lines.append(line)

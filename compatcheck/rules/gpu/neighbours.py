@@ -181,7 +181,7 @@ def _old_toolkit_folder(situation: Situation) -> str | None:
         toolkit = re.search(r"cuda-(\d+\.\d+)/(lib64|targets/[^/]+/lib)/?$", entry)
         found = versions.major_minor(toolkit and toolkit.group(1))
         if "nvidia/nvjitlink" in entry or found[:1] == built[:1]:
-            return entry if found and found < built else None
+            return posixpath.normpath(entry) if found and found < built else None
     return None
 
 
