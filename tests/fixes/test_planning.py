@@ -48,7 +48,10 @@ H100 = {
     "python": {"version": "3.9.9"},
     "paddle": {
         "distributions": {"paddlepaddle-gpu": "2.6.2.post116"},
-        "version": "2.6.2", "device": "gpu", "cuda": "11.6", "cudnn": "8.4.0",
+        "version": "2.6.2",
+        "device": "gpu",
+        "cuda": "11.6",
+        "cudnn": "8.4.0",
     },
     "driver": {"cuda": "12.2"},
     "gpus": [gpu("9.0")],
@@ -59,7 +62,10 @@ RTX_3090 = gpu_machine(
     python__version="3.9.9",
     paddle={
         "distributions": {"paddlepaddle-gpu": "2.3.2.post101"},
-        "version": "2.3.2", "device": "gpu", "cuda": "10.1", "path": "/env/paddle",
+        "version": "2.3.2",
+        "device": "gpu",
+        "cuda": "10.1",
+        "path": "/env/paddle",
     },
     libraries={"cudnn": {"version": "7.6.5"}},
     packages={"numpy": "1.21.6", "protobuf": "3.20.0"},

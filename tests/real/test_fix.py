@@ -21,6 +21,16 @@ JOB = "import numpy, paddle; assert paddle.to_tensor(numpy.arange(3.0)).sum().it
 LIST = (
     "import importlib.metadata as m; print(sorted((d.name, d.version) for d in m.distributions()))"
 )
+PADDLE_NEEDS = (
+    "--no-deps astor decorator httpx httpcore h11 anyio idna certifi typing-extensions "
+    "opt-einsum==3.3.0 pillow protobuf"
+)
+PROJECT = f"""[project]
+name = "job"
+version = "1"
+requires-python = "==3.11.*"
+dependencies = ["{NUMPY}"]
+"""
 
 
 def tools():
@@ -70,10 +80,6 @@ class Place:
         files = [one.read_text() for one in sorted(self.folder.glob("*.[lt]o[cm][kl]"))]
         records = sorted(one.name for one in self.prefix.glob("conda-meta/*.json"))
         return self.run(self.python, "-c", LIST).stdout, files, records
-
-
-PADDLE_NEEDS = "--no-deps astor decorator httpx httpcore h11 anyio idna certifi typing-extensions opt-einsum==3.3.0 pillow protobuf"
-PROJECT = f'[project]\nname = "job"\nversion = "1"\nrequires-python = "==3.11.*"\ndependencies = ["{NUMPY}"]\n'
 
 
 def pip_venv(place):
