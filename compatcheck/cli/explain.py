@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import sys
-from typing import Callable
 
 from compatcheck.base.errors import InputError, file_error
-from compatcheck.base.text import Text
+from compatcheck.base.text import Language, Text
 from compatcheck.cli.request import Request, intent_of, machine_of
-from compatcheck.facts.environment import Environment
-from compatcheck.logs.scanning import Scan, scan
+from compatcheck.logs.submission import Submission, read_submission
 from compatcheck.render.explain import explain_result
 from compatcheck.render.page import Result
-from compatcheck.session import live
-from compatcheck.session.explaining import explain_scan
-from compatcheck.session.output import progress_line
+from compatcheck.session.explaining import explain_submission
+from compatcheck.session.output import language_for, progress_line
 
 
 def run(request: Request) -> tuple[Result, int]:
@@ -25,24 +22,36 @@ def run(request: Request) -> tuple[Result, int]:
         raise InputError(
             "the log and --from cannot both be standard input", "日志和 --from 不能同时来自标准输入"
         )
+    if name == "-" and sys.stdin is None:
+        raise InputError(
+            "standard input is closed; name a log file", "标准输入已关闭，请指定日志文件"
+        )
     if not arguments.log and sys.stdin.isatty():
         raise InputError(
             "name a log file, or pipe one in; `compatcheck explain -` takes a pasted one",
             "请指定日志文件或通过管道传入；如需粘贴，请用 `compatcheck explain -`",
         )
-    has_machine = arguments.source or arguments.here
-    machine, intent = machine_of(request) if has_machine else (Environment(), intent_of(request))
-    scanned = _scan(name, request)
-    redact: Callable[[str], str] = str
-    if not arguments.no_redact:
-        redactor = live.redactor()
-        scanned = scanned._replace(environment=redactor.environment(scanned.environment))
-        redact = redactor.text
-    explanation = explain_scan(scanned, machine, intent, request.matrix, request.language, redact)
-    return explain_result(explanation, request.language), 0
+    has_machine = arguments.source or arguments.here or arguments.python
+    machine, intent = machine_of(request) if has_machine else (None, intent_of(request))
+    submission = _read(name, request)
+    language = _language(submission, request)
+    explanation = explain_submission(submission, machine, intent, request.matrix, language)
+    return explain_result(explanation, language), 0
 
 
-def _scan(name: str, request: Request) -> Scan:
+def _language(submission: Submission, request: Request) -> Language:
+    """A reply is for the person who wrote the ticket, not for the one who runs this."""
+    written = submission.ticket.language
+    if request.arguments.lang or not request.ticket or not written:
+        return request.language
+    return (
+        written
+        if request.arguments.output not in (None, "-")
+        else language_for(sys.stdout, written)
+    )
+
+
+def _read(name: str, request: Request) -> Submission:
     try:
         with progress_line() as progress, contextlib.ExitStack() as files:
             stream = sys.stdin.buffer if name == "-" else files.enter_context(open(name, "rb"))
@@ -55,6 +64,6 @@ def _scan(name: str, request: Request) -> Scan:
                         )
                     )
 
-            return scan(stream, request.matrix, report)
+            return read_submission(stream, request.matrix, report)
     except OSError as error:
         raise file_error(name, error) from None

@@ -2,17 +2,22 @@
 
 import json
 import re
-from typing import Any, Dict, Mapping, NamedTuple, Optional, Tuple
+from typing import Any, Dict, Iterator, Mapping, NamedTuple, Optional, Tuple
 
 from compatcheck.base.errors import InputError
 from compatcheck.base.names import normalise
-from compatcheck.facts.environment import Environment
+from compatcheck.facts.environment import Environment, Paddle, Python, System
 from compatcheck.facts.findings import SCHEMA_VERSION
 from compatcheck.facts.records import decode
 from compatcheck.formats.documents import read_text
 
 _MOST_GPUS = 1024
-_FENCED_JSON = re.compile(r"^[ \t]*(?:```|~~~)\w*[ \t\r]*\n\s{0,64}(?=\{)", re.MULTILINE)
+_FENCED_JSON = re.compile(r"(?m)(?:^[ \t]*(?:```|~~~)\w*[ \t\r]*\n|\A)\s{0,64}(?=\{)")
+_CLOSING = re.compile(r"\s*(?:```|~~~)(?:\s*</details>)?")
+# The first line of the Markdown of `check`, and of `explain`.
+_OUR_HEADING = re.compile(
+    r"## (?:compatcheck[:：]|.{1,99}\((?:environment|framework-bug|user-code|unknown)\))"
+)
 
 
 class SavedFinding(NamedTuple):
@@ -38,6 +43,49 @@ def open_report(name: str) -> Saved:
         raise InputError(f"{name}: {error.text.en}", f"{name}：{error.text.zh}") from None
 
 
+def split_report(text: str) -> Tuple[Optional[Saved], str]:
+    """The report of ours that a ticket holds, and the ticket without all that we wrote."""
+    report, kept, position = None, [], 0
+    for start, stop, block in _blocks(text):
+        if start >= position and isinstance(block, dict) and _is_ours(block):
+            try:
+                saved = _saved(block)
+            except InputError:
+                if "schema_version" in block:
+                    raise
+                continue
+            # The facts of a machine are worth more than those of an earlier reply.
+            report = report if report and "diagnoses" in block else saved
+            headings = list(_OUR_HEADING.finditer(text, position, start))
+            whole_page = headings and "<details>" in text[max(0, start - 200) : start]
+            kept.append(text[position : headings[-1].start() if whole_page else start])
+            closing = _CLOSING.match(text, stop)
+            position = closing.end() if closing else stop
+    return report, "".join(kept) + text[position:]
+
+
+def _blocks(text: str) -> Iterator[Tuple[int, int, Any]]:
+    """JSON at the start and in fences, with its place. A ValueError stands for a damaged one."""
+    for _, fence in zip(range(20), _FENCED_JSON.finditer(text)):
+        try:
+            block, stop = json.JSONDecoder().raw_decode(text, fence.end())
+        except (ValueError, RecursionError) as error:
+            block, stop = error, fence.end()
+        yield fence.start(), stop, block
+
+
+def _is_ours(block: Dict[str, Any]) -> bool:
+    """A job's own configuration may have a key such as `environment` or `python` too."""
+    facts = block.get("environment", block)
+    return isinstance(facts, dict) and (
+        ("schema_version" in block and "environment" in block)
+        or any(
+            isinstance(facts.get(key), dict) and facts[key].keys() & set(record._fields)
+            for key, record in (("os", System), ("python", Python), ("paddle", Paddle))
+        )
+    )
+
+
 def _parse(text: str) -> Any:
     if not text.strip():
         raise InputError("the file is empty", "文件为空")
@@ -58,15 +106,14 @@ def _parse(text: str) -> Any:
 
 def _from_ticket(text: str) -> Any:
     """The first fenced block that is a report. People paste other things around it."""
-    damage = None
-    for _, fence in zip(range(20), _FENCED_JSON.finditer(text)):
-        try:
-            block, _ = json.JSONDecoder().raw_decode(text, fence.end())
-        except ValueError as error:
-            damage = error
-            continue
-        if "environment" in block:
-            return block
+    blocks = [block for _, _, block in _blocks(text)]
+    tables = [block for block in blocks if isinstance(block, dict)]
+    reports = [block for block in tables if "environment" in block]
+    reports += [block for block in tables if block and block.keys() <= set(Environment._fields)]
+    reports += filter(_is_ours, tables)
+    if reports:
+        return reports[0]
+    damage = next((block for block in blocks if isinstance(block, Exception)), None)
     raise damage or InputError("the ticket holds no report", "工单中没有报告")
 
 

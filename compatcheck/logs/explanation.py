@@ -19,12 +19,20 @@ class Diagnosis(NamedTuple):
         return {**self.finding.to_dict(), "cause": self.cause}
 
 
+class Question(NamedTuple):
+    text: str
+    commands: tuple[str, ...]  # they print the answer
+
+
 class Explanation(NamedTuple):
     diagnoses: tuple[Diagnosis, ...]  # the root cause first
     environment: Environment
     error_line: str | None  # the last error in the log, for when the cause is unknown
     harmless: tuple[str, ...]  # notes on warnings that sound machines print too
     matrix_date: str
+    # With no diagnosis: what the rules warn of, and what would decide.
+    warnings: tuple[Finding, ...] = ()
+    questions: tuple[Question, ...] = ()
 
     @property
     def cause(self) -> Cause | Literal["unknown"]:
@@ -37,6 +45,8 @@ class Explanation(NamedTuple):
             "diagnoses": [diagnosis.to_dict() for diagnosis in self.diagnoses],
             "error_line": self.error_line,
             "harmless": list(self.harmless),
+            "warnings": [warning.to_dict() for warning in self.warnings],
+            "questions": encode(self.questions),
             "environment": encode(self.environment),
         }
 

@@ -142,7 +142,12 @@ _READERS: Mapping[Pattern, _Reader] = {
         ("paddlepaddle", rf"paddlepaddle: {_RELEASE}", _release),
         ("paddle compiled with cuda", r"paddle compiled with cuda: (true|false)", _build),
         ("train with paddle", rf"train with paddle {_RELEASE}", _release),
-        # Paddle itself.
+        # Paddle itself. Only a GPU build prints these.
+        ("out of memory error on gpu", "out of memory error on gpu", lambda: _build("true")),
+        ("external cuda error", r"\(external\) +cuda error ?\(\d", lambda: _build("true")),
+        ("external cudnn error", r"\(external\) +cudnn error ?\(\d", lambda: _build("true")),
+        ("external cublas error", r"\(external\) +cublas error ?\(\d", lambda: _build("true")),
+        ("works well on", r"works well on \d{1,2} gpu", lambda: _build("true")),
         (
             "you are using gpu version paddle",
             "you are using gpu version paddle",

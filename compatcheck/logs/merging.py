@@ -29,11 +29,29 @@ def merge(machine: Environment, log: Environment) -> Environment:
     )
 
 
+def fill_in(machine: Environment, stated: Environment) -> Environment:
+    """What a person states counts only where the machine's facts are unknown."""
+    return machine._replace(
+        os=_overlay(stated.os, machine.os, "system"),
+        python=_overlay(stated.python, machine.python, "version"),
+        cpu=_overlay(stated.cpu, machine.cpu),
+        paddle=_overlay(stated.paddle, machine.paddle, "version", "device"),
+        driver=_overlay(stated.driver, machine.driver, "version", "cuda"),
+        gpus=stated.gpus if machine.gpus is UNKNOWN else machine.gpus,
+        libraries={**stated.libraries, **machine.libraries},
+        packages={**stated.packages, **machine.packages},
+    )
+
+
 def _overlay(known: Any, logged: Any, *identity: str) -> Any:
     """If they differ in an `identity` field, these are two things and their facts do not mix."""
     if logged is UNKNOWN:
         return known
-    if not known or any(_differ(getattr(known, key), getattr(logged, key)) for key in identity):
+    if (
+        not known
+        or not logged
+        or any(_differ(getattr(known, key), getattr(logged, key)) for key in identity)
+    ):
         return logged
     return known._replace(
         **{
@@ -61,7 +79,8 @@ def _gpus(known: Fact[tuple[Gpu, ...]], logged: Fact[tuple[Gpu, ...]]) -> Fact[t
         return logged or known
     used = logged[0].capability
     if not used:
-        return known if any(gpu.capability for gpu in known) else logged
+        # nvidia-smi cuts long names short.
+        return logged if logged[0].name and not any(gpu.capability for gpu in known) else known
     if any(gpu.capability == used for gpu in known):
         return known
     if any(gpu.capability for gpu in known):

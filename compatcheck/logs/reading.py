@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import io
 import re
 from typing import BinaryIO, Callable, Iterator, NamedTuple
 
@@ -15,7 +16,20 @@ MARGIN = 1 << 12  # more than any match, with its excerpt, can span
 _ENCODINGS = ["utf_8", "utf_16", "gb18030"]
 _COLOUR = re.compile(rb"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 _LONGEST_COLOUR = 44
-_NOT_TEXT = (b"\x1f\x8b", b"PK\x03\x04", b"\xfd7zXZ", b"\x89PNG", b"\xff\xd8\xff")
+_NOT_TEXT = {
+    "gzip": rb"\x1f\x8b",
+    "xz": rb"\xfd7zXZ",
+    "bz2": rb"BZh\d1AY",
+    "zstd": rb"\x28\xb5\x2f\xfd",
+    "lz4": rb"\x04\x22\x4d\x18",
+    "zip": rb"PK\x03\x04",
+    "7z": rb"7z\xbc\xaf",
+    "rar": rb"Rar!\x1a",
+    "tar": rb"(?s:.{257})ustar[\0 ][0 ]",
+    "PDF": rb"%PDF-",
+    "PNG": rb"\x89PNG",
+    "JPEG": rb"\xff\xd8\xff",
+}
 
 
 class Window(NamedTuple):
@@ -39,17 +53,26 @@ def windows(stream: BinaryIO, progress: Callable[[int], None] | None = None) -> 
     yield Window(text, start, len(text), offset)
 
 
-def _blocks(stream: BinaryIO, progress: Callable[[int], None] | None) -> Iterator[bytes]:
+def text_of(data: bytes) -> str:
+    """A short input, whole."""
+    blocks = _without_colours(_as_utf8(_blocks(io.BytesIO(data), None)))
+    return b"".join(blocks).decode("utf-8-sig", "replace")
+
+
+def check_size(stream: BinaryIO) -> None:
+    """Refuse too large a file before it is read."""
     if stream.seekable():
         here = stream.tell()
         _check_size(stream.seek(0, 2) - here)
         stream.seek(here)
+
+
+def _blocks(stream: BinaryIO, progress: Callable[[int], None] | None) -> Iterator[bytes]:
+    check_size(stream)
     total = 0
     while block := stream.read(BLOCK):
-        if not total and block.startswith(_NOT_TEXT):
-            raise InputError(
-                "the log is an archive or a picture, not text", "日志是压缩包或图片，不是文本"
-            )
+        if not total:
+            _check_kind(block)
         # End between characters, or the block that settles the encoding would fit none.
         # A byte below "0" ends a character in UTF-8 and GB18030; pairs keep UTF-16 in step.
         ending = bytearray(block[-1:])
@@ -61,6 +84,15 @@ def _blocks(stream: BinaryIO, progress: Callable[[int], None] | None) -> Iterato
         if progress:
             progress(total)
         yield block
+
+
+def _check_kind(start: bytes) -> None:
+    for kind, magic in _NOT_TEXT.items():
+        if re.match(magic, start):
+            raise InputError(
+                f"the log is a {kind} file, not text; pass the text that it holds",
+                f"日志是 {kind} 文件，不是文本；请传入其中的文本",
+            )
 
 
 def _check_size(size: int) -> None:

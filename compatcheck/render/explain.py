@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from compatcheck.base.text import Language, Text
+from compatcheck.facts.environment import Environment
 from compatcheck.logs.explanation import Explanation
 from compatcheck.render.check import finding_blocks, folded
 from compatcheck.render.page import Heading, Lines, Page, Paragraph, Result
-from compatcheck.render.stack import form_table
+from compatcheck.render.stack import stack_blocks
 
 _CAUSES = {
     "environment": Text("The cause is the environment", "原因在于运行环境"),
@@ -31,10 +32,11 @@ def explain_result(explanation: Explanation, language: Language) -> Result:
         blocks += finding_blocks(findings, language, ticket=ticket)
         if not explanation.diagnoses:
             blocks += _undiagnosed(explanation, language)
+        blocks += _open_questions(explanation, language, ticket)
         harmless = Text("Harmless:", "无害：").say(language)
         blocks += [Paragraph(note, harmless) for note in explanation.harmless]
         if ticket:
-            blocks += [form_table(explanation.environment, language), folded(data, language)]
+            blocks += [*_facts(explanation.environment, language), folded(data, language)]
         return blocks
 
     return Result(data, page)
@@ -42,6 +44,38 @@ def explain_result(explanation: Explanation, language: Language) -> Result:
 
 def _undiagnosed(explanation: Explanation, language: Language) -> Page:
     if not explanation.error_line:
-        return [Paragraph(Text("The log shows no error.", "日志中没有发现错误。").say(language))]
-    lead = Text("No signature fits this error:", "没有与该错误匹配的特征：")
+        nothing = Text("The log shows no error.", "日志中没有发现错误。")
+        return [] if explanation.questions else [Paragraph(nothing.say(language))]
+    lead = Text(
+        "The facts so far do not show the cause of this error:",
+        "现有信息还不足以判断该错误的原因：",
+    )
     return [Paragraph(lead.say(language)), Lines([explanation.error_line], wrap=True)]
+
+
+def _open_questions(explanation: Explanation, language: Language, ticket: bool) -> Page:
+    page: Page = []
+    for question in explanation.questions:
+        page += [Paragraph(question.text), Lines(question.commands)]
+    if explanation.warnings:
+        lead = Text(
+            "These have failed for others with the same set-up, and may be the cause:",
+            "相同的环境曾出现过以下问题，可能与此有关：",
+        )
+        page.append(Paragraph(lead.say(language)))
+    return page + finding_blocks(explanation.warnings, language, ticket=ticket)
+
+
+def _facts(environment: Environment, language: Language) -> Page:
+    """The writer can see at a glance whether we misread them."""
+    if environment == Environment():
+        return []
+    lead = Text(
+        "This answer rests on these facts. Please say so if one is wrong.",
+        "以上结论基于下列信息，如有错误请指出。",
+    )
+    packages = environment.packages.items()
+    suites = tuple(
+        f"{name} {version}" for name, version in packages if version and name.startswith("paddle")
+    )
+    return [Paragraph(lead.say(language)), *stack_blocks(environment, suites, language)]

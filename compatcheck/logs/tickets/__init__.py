@@ -1,0 +1,1 @@
+"""The facts that a person states in a support ticket."""
