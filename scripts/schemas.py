@@ -110,6 +110,8 @@ def schemas() -> dict[str, Schema]:
             diagnoses=_list(_finding(area=maybe_area, cause={"enum": _CAUSES})),
             error_line=maybe_text,
             harmless=texts,
+            warnings=_list(_finding()),
+            questions=_list(_object(text=_TEXT, commands=texts)),
             environment=_of(Environment),
         ),
         "recommend": _output(

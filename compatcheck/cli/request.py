@@ -36,17 +36,12 @@ def intent_of(request: Request) -> Intent:
 
 def _saved_machine(request: Request, intent: Intent) -> tuple[Environment, Intent]:
     from compatcheck.formats.reports import open_report
+    from compatcheck.situation.saved import with_saved
 
     arguments = request.arguments
     saved = open_report(arguments.source)
-    device = saved.device if saved.device_chosen else None  # else it follows from the facts again
-    own = intent_from(device, None, saved.ignored, request.matrix)
-    intent = Intent(
-        intent.device if arguments.device else own.device,
-        intent.workload or saved.workload,
-        tuple(dict.fromkeys((*own.ignore, *intent.ignore))),
-        intent.workload_version if intent.workload else saved.workload_version,
-    )
+    own = with_saved(intent, saved, request.matrix)
+    intent = own._replace(device=intent.device) if arguments.device else own  # also `auto`
     return live.redactor().environment(saved.environment), intent
 
 

@@ -98,8 +98,8 @@ def finding_blocks(
 
 
 def _blocks(finding: Finding, language: Language, ticket: bool) -> Page:
-    def labelled(en: str, zh: str, text: str) -> Page:
-        return [Paragraph(text, Text(en, zh).say(language), nested=True)] if text else []
+    def labelled(en: str, zh: str, text: str, *, links: bool = False) -> Page:
+        return [Paragraph(text, Text(en, zh).say(language), True, links)] if text else []
 
     facts = dict(finding.evidence)
     log = facts.pop("log", None)
@@ -113,7 +113,7 @@ def _blocks(finding: Finding, language: Language, ticket: bool) -> Page:
         *labelled("Seen:", "依据：", "" if brief else _facts(facts)),
         *labelled(*action, finding.fix.text),
         *([Lines(finding.fix.typed or finding.fix.commands)] if finding.fix.commands else []),
-        *labelled("Sources:", "来源：", " ".join(sources)),
+        *labelled("Sources:", "来源：", " ".join(sources), links=True),
     ]
 
 

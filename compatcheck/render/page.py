@@ -14,6 +14,7 @@ class Paragraph(NamedTuple):
     text: str
     label: str = ""
     nested: bool = False  # belongs to the heading above
+    links: bool = False  # its addresses are the matrix's, so Markdown may link them
 
 
 class Table(NamedTuple):

@@ -91,21 +91,18 @@ def require(
 
 
 def explain(text: str, *, device: str = "auto", workload: str | None = None) -> Explanation:
-    """Diagnose a log from its own lines and facts. The machine is not probed."""
+    """Diagnose a log or a ticket from its own lines and facts. The machine is not probed."""
     import io
 
-    from compatcheck.logs.scanning import scan
+    from compatcheck.logs.submission import read_submission
     from compatcheck.session import privacy
-    from compatcheck.session.explaining import explain_scan
+    from compatcheck.session.explaining import explain_submission
     from compatcheck.session.options import load_matrix, locale_language
     from compatcheck.situation.intent import intent_from
 
     matrix = load_matrix(None)
     intent = intent_from(device, workload, (), matrix)
-    scanned = scan(io.BytesIO(text.encode(errors="replace")), matrix)
+    submission = read_submission(io.BytesIO(text.encode(errors="replace")), matrix)
     with privacy.run(matrix):
-        redactor = privacy.redactor(live=False)
-        scanned = scanned._replace(environment=redactor.environment(scanned.environment))
-        language = locale_language()
-        explained = explain_scan(scanned, Environment(), intent, matrix, language, redactor.text)
+        explained = explain_submission(submission, None, intent, matrix, locale_language())
         return privacy.redactor().record(explained)
