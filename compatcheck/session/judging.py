@@ -6,12 +6,12 @@ It uses only the Environment, so a saved report gives the same causes again.
 from __future__ import annotations
 
 import io
-from typing import Sequence
+from typing import Mapping
 
 from compatcheck.base.names import split_requirement
 from compatcheck.base.text import printable
 from compatcheck.facts.findings import RANK
-from compatcheck.facts.trials import SCRIPT, Trial
+from compatcheck.facts.trials import SCRIPT, STAGES, Trial
 from compatcheck.rules import trials
 from compatcheck.rules.base import Raised
 from compatcheck.rules.engine import Judgement, judge
@@ -23,37 +23,45 @@ _MOST_LINES = 4
 
 def judge_with_trials(situation: Situation, intent: Intent) -> Judgement:
     judgement = judge(situation, intent.ignore)
-    unexplained = [one for one in judgement.raised if one.rule in trials.RULES]
-    raised = [one for one in judgement.raised if one not in unexplained]
-    for one in unexplained:
-        failed = (trial for trial in situation.environment.trials if trial.outcome != "passed")
-        trial = next(
-            trial for trial in failed if trials.evidence_key(trial) in one.problem.evidence
-        )
-        cause = None if one.rule is trials.NEEDS_NETWORK else _diagnosis(trial, situation, intent)
-        foreseen = _foreseen(cause, trial, raised) or next(
-            (other for other in raised if other.rule.id == (cause or one).rule.id), None
-        )
-        blamed = foreseen or cause
-        if blamed:
-            one = blamed._replace(problem=trials.with_trial(blamed.problem, trial, situation))
-        raised = (
-            [one if other is foreseen else other for other in raised]
-            if foreseen
-            else [*raised, one]
-        )
-    raised.sort(key=lambda one: RANK[one.problem.severity])
-    return judgement._replace(raised=tuple(raised))
+    raised = {one.rule.id: one for one in judgement.raised if one.rule not in trials.RULES}
+    failed = (one for one in situation.environment.trials if one.outcome != "passed")
+    for trial in failed:
+        key = trials.evidence_key(trial)
+        for unexplained in judgement.raised:
+            if unexplained.rule in trials.RULES and key in unexplained.problem.evidence:
+                blamed = _blamed(unexplained, trial, raised, situation, intent)
+                raised[blamed.rule.id] = blamed
+    worst_first = sorted(raised.values(), key=lambda one: RANK[one.problem.severity])
+    return judgement._replace(raised=tuple(worst_first))
+
+
+def _blamed(
+    unexplained: Raised,
+    trial: Trial,
+    raised: Mapping[str, Raised],
+    situation: Situation,
+    intent: Intent,
+) -> Raised:
+    """The finding that is to tell of this trial. One cause gives one finding."""
+    cause = None
+    if unexplained.rule is not trials.NEEDS_NETWORK:
+        cause = _diagnosis(trial, situation, intent)
+        same = (one for one in raised.values() if _is_same_fault(one, cause, trial, situation))
+        cause = next(same, cause)
+    known = raised.get((cause or unexplained).rule.id, cause)
+    if not known:
+        return unexplained
+    return known._replace(problem=trials.with_trial(known.problem, trial, situation))
 
 
 def _diagnosis(trial: Trial, situation: Situation, intent: Intent) -> Raised | None:
     """The first cause that the trial's own output shows."""
-    if not trial.output:
-        return None
     from compatcheck.logs.diagnosis import RULE_RANK, diagnose
     from compatcheck.logs.scanning import scan
 
-    scanned = scan(io.BytesIO(trial.output.encode(errors="replace")), situation.matrix)
+    # A shell would print how a crashed job ended.
+    log = f"{trial.output}\n{trial.detail}" if trial.outcome == "crashed" else trial.output
+    scanned = scan(io.BytesIO(log.encode(errors="replace")), situation.matrix)
     untried = situation.environment._replace(trials=())
     for suspect in diagnose(scanned, untried, intent, situation.matrix, printable).suspects:
         # Only a script has a user's code in it.
@@ -66,20 +74,22 @@ def _diagnosis(trial: Trial, situation: Situation, intent: Intent) -> Raised | N
     return None
 
 
-def _foreseen(cause: Raised | None, trial: Trial, raised: Sequence[Raised]) -> Raised | None:
-    """The finding that has this cause under another name: one cause, one finding."""
-    if cause:
-        changes = _changes(cause)
-        faults = (one for one in raised if one.problem.severity != "info")
-        return next((one for one in faults if changes & _changes(one)), None)
-    # A clash of native libraries can corrupt memory, and then the crash comes anywhere.
-    if trial.outcome == "crashed":
-        return next((one for one in raised if one.problem.cure.import_first), None)
-    return None
+def _is_same_fault(
+    foreseen: Raised, cause: Raised | None, trial: Trial, situation: Situation
+) -> bool:
+    rule, problem = foreseen
+    if not cause:  # the diagnosis makes no guess where a rule is sure that an import fails
+        is_import = trial.name in (STAGES[0], SCRIPT)
+        return is_import and problem.severity == "error" and "import" in rule.stages
+    if problem.cure.import_first:
+        # A clash of native libraries corrupts memory, so any crash shows it, even of a mere note.
+        shown = (one.shows_as for one in situation.matrix.faults if one.id == rule.id)
+        return cause.problem.cure == problem.cure or cause.rule.id in next(shown, ())
+    return problem.severity != "info" and bool(_changes(cause) & _changes(foreseen))
 
 
 def _changes(raised: Raised) -> set[object]:
     """The packages and files that its fix changes."""
     cure = raised.problem.cure
     packages = (one[0] for one in map(split_requirement, cure.install) if one)
-    return {*packages, *cure.import_first, *raised.problem.steps}
+    return {*packages, *raised.problem.steps}

@@ -212,7 +212,10 @@ def describe(error):
         message = repr(error)
     # Paddle puts pages of C++ frames ahead of the message.
     summary = message.rpartition("Error Message Summary:")[2].lstrip("-\n")
-    return "%s: %s" % (type(error).__name__, summary)
+    name = type(error).__name__
+    if summary.startswith("In transformed code"):  # an export puts Python's frames there, too
+        summary = summary.rpartition(name + ": ")[2]
+    return "%s: %s" % (name, summary)
 
 
 def foreign_frames(frames):

@@ -10,7 +10,7 @@ MYPY = False
 if MYPY:
     from typing import Any, Dict, Optional  # noqa: F401
 
-SIDE = 128  # RT-DETR picks 300 of an image's cells, and this is the least that has so many
+SIDE = 192  # the least at which a level of stride 64 has the 9 cells that ATSS picks
 _SIZES = ("target_size", "size", "input_dim", "input_size", "eval_size", "image_shape")
 _SETTINGS = """
 _BASE_: [%(base)s]

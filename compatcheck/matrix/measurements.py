@@ -1,0 +1,53 @@
+"""What each suite really did on each Paddle. docs/deep.md says how it is measured."""
+
+from typing import Literal, Mapping, NamedTuple, Optional, Tuple
+
+from compatcheck.base import versions
+from compatcheck.facts.knowledge import EMPTY
+from compatcheck.matrix.loading import Matrix
+
+Stage = Literal["suite-import", "train", "evaluate", "export", "infer"]
+
+
+class Failure(NamedTuple):
+    stage: Stage
+    models: Tuple[str, ...]
+    error: str
+    fault: Optional[str] = None  # the finding that explains it
+
+
+class Measurement(NamedTuple):
+    """One release of a suite with one Paddle. A stage that it does not list was not run."""
+
+    id: str
+    suite: str
+    release: str  # a version, or the branch of a checkout
+    paddle: str
+    python: str
+    date: str
+    install: Tuple[str, ...]  # pip's arguments, beside Paddle
+    sources: Tuple[str, ...]
+    commit: Optional[str] = None
+    variables: Mapping[str, str] = EMPTY
+    faulty_lines: Tuple[str, ...] = ()  # the faults whose code it has
+    passed: Mapping[str, Tuple[str, ...]] = EMPTY  # models, by stage
+    failures: Tuple[Failure, ...] = ()
+
+
+def measurements_of(matrix: Matrix, suite: str) -> Tuple[Measurement, ...]:
+    """Parses only this suite's file."""
+    if suite not in (one.id for one in matrix.suites):
+        return ()
+    entries = matrix.entries("measurement", Measurement, f"suites/{suite}.toml")
+    return tuple(one for one in entries if one.suite == suite)
+
+
+def working_releases(matrix: Matrix, suite: str, paddle: str) -> Tuple[str, ...]:
+    """The published releases of a suite that passed all that was run on this series of Paddle."""
+    series = versions.major_minor(paddle)
+    return tuple(
+        one.release
+        for one in measurements_of(matrix, suite)
+        if versions.major_minor(one.paddle) == series
+        and not (one.failures or one.commit or one.variables)
+    )
