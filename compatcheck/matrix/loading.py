@@ -52,6 +52,7 @@ FILES = {
     "program": "programs.toml",
     "suite_release": "suite-releases.toml",
     "module_names": "modules.toml",
+    "measurement": "suites/*.toml",
     "signature": "signatures/*.toml",
     "reason": "reasons.toml",
 }

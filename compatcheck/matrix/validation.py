@@ -23,6 +23,7 @@ from compatcheck.matrix.first_format import Issue, Requirement
 from compatcheck.matrix.histories import History
 from compatcheck.matrix.loader_entries import LoaderEntry
 from compatcheck.matrix.loading import BUILT_IN, FILES, Matrix, entry_error, parse_toml
+from compatcheck.matrix.measurements import Measurement
 from compatcheck.matrix.planning_entries import Declaration, Image
 from compatcheck.matrix.signatures import Signature, check_signature
 from compatcheck.matrix.spelling import doubts_about
@@ -53,6 +54,7 @@ SHAPES: Mapping[str, Any] = {
     "program": job_entries.Program,
     "suite_release": job_entries.SuiteRelease,
     "module_names": job_entries.ModuleNames,
+    "measurement": Measurement,
     "signature": Signature,
     "reason": Signature,
 }

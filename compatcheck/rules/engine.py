@@ -14,6 +14,7 @@ from compatcheck.rules import (
     design,
     freshness,
     install,
+    measured,
     permissions,
     platform,
     processor,
@@ -59,7 +60,7 @@ _MODULES = (
     freshness,
 )
 BEFORE_MATRIX = tuple(rule for module in _MODULES for rule in module.RULES)
-AFTER_MATRIX = (*declared.RULES, *imports.RULES, *trials.RULES)
+AFTER_MATRIX = (*declared.RULES, *imports.RULES, *measured.RULES, *trials.RULES)
 CODED_RULES = (*BEFORE_MATRIX, *AFTER_MATRIX)
 
 
@@ -97,7 +98,7 @@ def judge(situation: Situation, ignore: Collection[str] = ()) -> Judgement:
             raised.append(Raised(rule, without_catalogue(problem, situation)))
             if problem.severity == "error":
                 errors.add(rule.id)
-    raised = overlap.settle(raised, situation)
+    raised = [measured.with_models(one, situation) for one in overlap.settle(raised, situation)]
     if situation.environment.trials:
         raised = [
             one for one in trials.settle(raised, rules, situation) if one.rule.id not in ignore
