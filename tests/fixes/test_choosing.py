@@ -31,7 +31,9 @@ GPU_BUILD = {
     **WITH_GPU,
     "paddle": {
         "distributions": {"paddlepaddle-gpu": "3.1.0"},
-        **{"version": "3.1.0", "device": "gpu", "cuda": "11.8"},
+        "version": "3.1.0",
+        "device": "gpu",
+        "cuda": "11.8",
     },
 }
 INDEX = "-i https://www.paddlepaddle.org.cn/packages/stable/"

@@ -1,4 +1,4 @@
-"""`compatcheck fix` on a small venv. A stand-in takes pip's calls; tests/real has the real tools."""
+"""`compatcheck fix` on a small venv. A stand-in takes pip's calls; tests/real has real tools."""
 
 import io
 import json
