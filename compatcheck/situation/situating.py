@@ -30,6 +30,7 @@ class Situation(NamedTuple):
     builds: Builds
     matrix: Matrix
     accelerator: Accelerator | None = None  # in play, in place of an NVIDIA card
+    device_chosen: bool = False  # by the user, not inferred
 
     @property
     def paddle(self) -> Paddle:
@@ -59,6 +60,7 @@ def situate(environment: Environment, intent: Intent, matrix: Matrix) -> Situati
         possible_builds(environment, device, matrix),
         matrix,
         accelerator,
+        intent.device is not None,
     )
 
 
