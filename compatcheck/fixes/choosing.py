@@ -125,7 +125,9 @@ def _by_move(move: str, start: Sketch, search: Search, *, with_wheel: bool) -> C
     unseen = (one for one in search.unseen if one.problem.cure.paddle is None)
     left = [*faults_of(moved.remaining), *unseen]
     if with_wheel:
-        choice = _by_wheel(left, moved, search)[0]
+        choice, targets = _by_wheel(left, moved, search)
+        if not all(_is_cured(one, choice) for one in errors_of(targets)):
+            return Choice(start)
     else:
         choice = Choice(settle(moved, left, (*search.before, *moved.remaining), search.ignore))
     # A cure that names the suite may have taken it away from this release again.

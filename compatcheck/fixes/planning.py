@@ -115,7 +115,9 @@ class _Writer:
         own = [one for one in choice.sketch.taken if one.rule.id == raised.rule.id]
         older = wording.needs_older_python(without_wheels(problem.cure.install, self._situation))
         if choice.replaces(raised):
-            advice = problem.advice if problem.cure.paddle is not None else None
+            # Advice on a pin or a library was for the old wheel.
+            stands = problem.cure.paddle is not None or not own_steps(problem)
+            advice = problem.advice if stands else None
             return self._change(raised, _joined([advice, older]))
         if own:
             # With another wheel, this is the fault as that wheel will have it.
@@ -161,7 +163,7 @@ class _Writer:
         parts = [
             advice,
             wording.moves_suite(move) if move else None,
-            wheel and wording.installs_wheel(wheel.candidate),
+            wheel and wording.installs_wheel(wheel.candidate, self._situation.device),
             wording.also_avoids(self._followers),
         ]
         removed = {name for step in steps if isinstance(step, Remove) for name in step.names}

@@ -140,7 +140,7 @@ def smallest_change(
     ]
     blocker = None
     fatal: list[Raised] = []
-    for device in _devices(situation):
+    for device in _devices(situation, targets):
         partial: list[tuple[int, int, Outcome]] = []
         for option in _options(situation, device, targets):
             if option.requirement in search.failed or _fails_any(fatal, situation, option):
@@ -182,11 +182,23 @@ def _harm(
     return worse(left if faults_of(cured) else outcome.remaining, search.before)
 
 
-def _devices(situation: Situation) -> Iterator[Device]:
+def _has_no_use_for_gpu_build(situation: Situation, targets: Sequence[Raised]) -> bool:
+    """This build cannot even be imported here, there is no card, and nobody asked for one."""
+    environment = situation.environment
+    no_card = environment.driver is None and environment.os.nvidia_card is False
+    rules = (one.rule for one in errors_of(targets))
+    unusable = any(rule.breaks == "import" and not rule.reinstall_helps for rule in rules)
+    return no_card and unusable and not situation.device_chosen
+
+
+def _devices(situation: Situation, targets: Sequence[Raised]) -> Iterator[Device]:
     """A job on the CPU is no reason to take the GPU build from a machine with a GPU."""
     paddle = situation.paddle
     has_gpu_build = paddle.device == "gpu" or "paddlepaddle-gpu" in paddle.distributions
     keep = has_gpu_build or situation.device is None
+    if _has_no_use_for_gpu_build(situation, targets):
+        yield "cpu"
+        return
     if situation.device == "gpu" or (keep and has_nvidia_gpu(situation.environment)):
         yield "gpu"
     if situation.device != "gpu":

@@ -18,6 +18,10 @@ NO_COMMAND = Text(
     "No command is given, as a name or a path here is redacted or cannot be quoted safely.",
     "由于名称或路径已脱敏或无法安全地写入命令，此处不给出命令。",
 )
+_NO_CARD = Text(
+    "That is the CPU build, as this machine has no NVIDIA card. For a GPU build, add --device gpu.",
+    "本机没有 NVIDIA 显卡，因此选用 CPU 版。如需 GPU 版，请加上 --device gpu。",
+)
 
 
 def wheel_name(candidate: Candidate) -> Text:
@@ -37,10 +41,11 @@ def system_needs(candidate: Candidate) -> Text | None:
     return needs if wheel.cuda and not wheel.pip_cuda else None
 
 
-def installs_wheel(candidate: Candidate) -> Text:
+def installs_wheel(candidate: Candidate, device: str | None) -> Text:
     name = wheel_name(candidate)
     swap = Text(f"These commands install {name.en}.", f"以下命令会安装 {name.zh}。")
-    return sentences([swap, system_needs(candidate)])
+    is_retreat = device == "gpu" and candidate.wheel.device == "cpu"
+    return sentences([swap, system_needs(candidate), _NO_CARD if is_retreat else None])
 
 
 def moves_suite(pin: str) -> Text:

@@ -393,3 +393,26 @@ def test_a_suite_s_new_release_may_need_a_wheel_and_pins_on_what_it_brings(plan)
     assert plan(suite_fault("<2.8", "<2.4"), needs, brings, logged=logged).whole == [
         "install paddlepaddle==3.2.2 paddleocr==2.10.0 aistudio-sdk<0.3 c"
     ]
+
+
+def test_a_move_does_not_count_if_the_wheel_beside_it_is_not_the_one_that_it_needs(plan):
+    needs = error("needs", {OCR: ">=2.7", PADDLE: "<3.2"}, paddle=">=99")
+    assert plan(NEWER, needs).whole == ["install paddlepaddle==3.2.2 paddleocr==2.6.1.3"]
+
+
+def test_a_gpu_build_that_cannot_be_imported_gives_way_where_there_is_no_card(plan):
+    bare = {**GPU_BUILD, "driver": None, "gpus": [], "os.nvidia_card": False}
+    unusable = NEWER._replace(breaks="import")
+    found = plan(unusable, error("driver", {"device": ["gpu"]}), changes=bare)
+    assert found.whole == ["uninstall -y paddlepaddle-gpu", "install paddlepaddle==3.2.2"]
+    assert found.text["driver"].startswith("Cure driver. These commands install")
+    assert found.text["new"].endswith("For a GPU build, add --device gpu.")
+    kept = [
+        plan(unusable, changes=bare, device="gpu"),
+        plan(unusable, changes={**bare, "os.nvidia_card": True}),
+        plan(unusable, changes={**bare, **WITH_GPU}),
+        plan(unusable._replace(reinstall_helps=True), changes=bare),
+        plan(NEWER, changes=bare),
+    ]
+    assert all("paddlepaddle-gpu==3.2.2" in one.whole[0] for one in kept)
+    assert "--device" not in kept[0].text["new"]
