@@ -24,6 +24,7 @@ BUILT_IN = _BESIDE if _IN_CHECKOUT else _INSIDE
 class Compiled(NamedTuple):
     date: str
     files: tuple[str, ...]
+    mentioned: tuple[str, ...]  # the paths of the facts that the entries test
     entries: dict[str, dict[str, bytes]]  # by kind and file, each loaded only when it is needed
 
 

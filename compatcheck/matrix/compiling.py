@@ -6,6 +6,7 @@ import pickle
 
 from compatcheck.matrix import built_in
 from compatcheck.matrix.loading import FILES, Matrix
+from compatcheck.matrix.mentions import mentioned_paths
 from compatcheck.matrix.validation import SHAPES
 
 _PROTOCOL = 4  # the same bytes, whichever Python builds the wheel and whichever reads it
@@ -21,4 +22,5 @@ def compile_matrix() -> bytes:
             for name in built_in.files(pattern)
         }
     files = tuple(built_in.files("**/*.*"))
-    return pickle.dumps(built_in.Compiled(matrix.date, files, entries), _PROTOCOL)
+    mentioned = tuple(sorted(mentioned_paths(matrix)))
+    return pickle.dumps(built_in.Compiled(matrix.date, files, mentioned, entries), _PROTOCOL)

@@ -67,6 +67,10 @@ class Matrix:
         self._loaded: dict[tuple[str, str], tuple[Any, ...]] = {}
 
     @property
+    def has_site(self) -> bool:
+        return bool(self._site)
+
+    @property
     def date(self) -> str:
         compiled = built_in.compiled()
         return compiled.date if compiled else str(_parse_built_in("matrix.toml")["date"])

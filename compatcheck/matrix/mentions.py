@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from functools import lru_cache
 
+from compatcheck.matrix import built_in
 from compatcheck.matrix.faults import Case, Fault, Log
 from compatcheck.matrix.loading import Matrix
 from compatcheck.matrix.signatures import Signature
 
 
 @lru_cache(maxsize=2)
-def _paths(matrix: Matrix) -> set[str]:
+def mentioned_paths(matrix: Matrix) -> set[str]:
+    compiled = built_in.compiled()
+    if compiled and not matrix.has_site:
+        return set(compiled.mentioned)
     faults = matrix.faults
     holders: list[Fault | Case | Log | Signature] = [
         *faults,
@@ -24,7 +28,7 @@ def _paths(matrix: Matrix) -> set[str]:
 
 
 def _under(prefix: str, matrix: Matrix) -> set[str]:
-    return {path[len(prefix) :] for path in _paths(matrix) if path.startswith(prefix)}
+    return {path[len(prefix) :] for path in mentioned_paths(matrix) if path.startswith(prefix)}
 
 
 def mentioned_packages(matrix: Matrix) -> set[str]:
