@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from functools import partial
 from typing import NoReturn, Sequence
 
 from compatcheck.base.errors import InputError
@@ -41,7 +42,9 @@ def _attribute(argument: Argument) -> str:
 def parse(argv: Sequence[str]) -> argparse.Namespace:
     """The flags of other verbs are there too, as None."""
     verb, rest = _split_verb(argv)
-    parser = _Parser(prog=program(verb), allow_abbrev=False, add_help=False)
+    # With no width, argparse imports shutil to measure the terminal. It prints nothing here.
+    formatter = partial(argparse.HelpFormatter, width=80)
+    parser = _Parser(program(verb), formatter_class=formatter, allow_abbrev=False, add_help=False)
     others = (one for one in ARGUMENTS if one.is_flag and verb not in one.verbs)
     parser.set_defaults(verb=verb, **dict.fromkeys(map(_attribute, others)))
     for one in arguments_of(verb):

@@ -7,7 +7,6 @@ from typing import Collection, Sequence
 from compatcheck.base.text import Language
 from compatcheck.facts.environment import Environment
 from compatcheck.facts.findings import Finding, Skipped
-from compatcheck.fixes.planning import plan_fixes
 from compatcheck.matrix.loading import Matrix
 from compatcheck.rules.base import Raised, public_sources
 from compatcheck.session.judging import judge_with_trials
@@ -48,6 +47,10 @@ def evaluate(
 def findings_for(
     raised: Sequence[Raised], situation: Situation, language: Language, ignore: Collection[str] = ()
 ) -> tuple[Finding, ...]:
+    if not raised:
+        return ()
+    from compatcheck.fixes.planning import plan_fixes  # a working machine never loads the planner
+
     fixes = plan_fixes(raised, situation, language, ignore)
     return tuple(
         Finding(

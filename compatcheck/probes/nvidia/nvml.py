@@ -7,15 +7,15 @@ import os
 import re
 import sys
 from collections import defaultdict
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Mapping, NamedTuple
+from typing import TYPE_CHECKING, Any, Mapping, NamedTuple
 
 from compatcheck.facts.gpus import Driver, Gpu, Library
 from compatcheck.facts.knowledge import UNKNOWN, Fact
-from compatcheck.probes.children import nvml as nvml_child
 from compatcheck.probes.host import DEADLINE_SECONDS, Host, describe_exit
-from compatcheck.probes.nvidia.listening import Heard, listen
+
+if TYPE_CHECKING:
+    from compatcheck.probes.nvidia.listening import Heard
 
 # For a check that must not hold up a job. A driver that is awake answers well within it.
 BRIEF_WAIT = 3.0
@@ -50,11 +50,14 @@ def read_nvidia(
     """
     if host.system == "Darwin" or not (_may_have_nvml(host) or _cuda_may_work(host)):
         return NO_DRIVER
+    # Only here: a machine with no driver need not import ctypes and queue.
+    from compatcheck.probes.children import nvml as nvml_child
+    from compatcheck.probes.nvidia.listening import listen
 
     # -I -S: neither the working folder nor site-packages is on its path, and it starts sooner.
     script = [sys.executable, "-I", "-S", "-B", nvml_child.__file__]
     heard = listen(host, [*script, _pynvml_folder(), str(patience + 2)], patience, wait)
-    told = _facts_by_subject(heard.output)
+    told = _facts_by_subject(heard.output, nvml_child.MARK)
     nvml = told["nvml"]
     if "started" not in nvml or "Traceback (most recent call last)" in heard.errors:
         last_words = heard.errors.strip().rpartition("\n")[2]
@@ -74,11 +77,11 @@ def read_nvidia(
     return Nvidia(driver, tuple(Gpu(**told[f"gpu:{index}"]) for index in range(nvml["count"])))
 
 
-def _facts_by_subject(output: str) -> dict[str, dict[str, Any]]:
+def _facts_by_subject(output: str, mark: str) -> dict[str, dict[str, Any]]:
     told: dict[str, dict[str, Any]] = defaultdict(dict)
     for line in output.splitlines():
-        if line.startswith(nvml_child.MARK):
-            subject, facts = json.loads(line[len(nvml_child.MARK) :])
+        if line.startswith(mark):
+            subject, facts = json.loads(line[len(mark) :])
             told[subject].update(facts)
     return told
 
@@ -110,6 +113,8 @@ def _pynvml_folder() -> str:
     for folder in map(Path, sys.path):
         if os.path.isfile(folder / "pynvml.py") and any(folder.glob("nvidia_ml_py*-info")):
             return str(folder.absolute())
+    from importlib.util import find_spec
+
     spec = find_spec("pynvml")  # as in a zipapp
     if spec and spec.origin:
         return os.path.dirname(spec.origin)
