@@ -63,6 +63,7 @@ def _diagnosis(trial: Trial, situation: Situation, intent: Intent) -> Raised | N
     log = f"{trial.output}\n{trial.detail}" if trial.outcome == "crashed" else trial.output
     scanned = scan(io.BytesIO(log.encode(errors="replace")), situation.matrix)
     untried = situation.environment._replace(trials=())
+    intent = intent._replace(device="cpu" if trial.device == "cpu" else "gpu")
     for suspect in diagnose(scanned, untried, intent, situation.matrix, printable).suspects:
         # Only a script has a user's code in it.
         is_possible = suspect.cause != "user-code" or trial.name == SCRIPT

@@ -47,7 +47,7 @@ def measure(recipe: dict[str, Any], venv: Path, folder: Path) -> dict[str, Any]:
     )
     interpreter = ask(host, str(venv))
     trials = []
-    # A process for each model: one model's export can spoil the next one's.
+    # A process for each model: a suite keeps state, which could spoil the next one.
     for model, config in recipe["models"].items():
         steps = (STAGES[0], *(f"{stage}:{config}" for stage in STAGES[1:]))
         job = Job(recipe["suite"], str(folder) if recipe["commit"] else "", steps)

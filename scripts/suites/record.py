@@ -63,7 +63,7 @@ def measurement_of(seen: dict[str, Any], matrix: Matrix) -> Measurement:
         str(environment.python.version),
         seen["date"],
         tuple(recipe["install"]),
-        ("experiment:suite-table",),
+        ("experiment:scripts/suites/recipes.toml",),
         recipe["commit"],
         recipe["variables"],
         tuple(name for name, is_there in environment.faulty_lines.items() if is_there),

@@ -79,7 +79,7 @@ def test_a_download_is_a_warning_whatever_the_output_says():
 
 @pytest.mark.parametrize(("name", "blames_user"), [("script", True), ("train", False)])
 def test_only_a_script_has_a_users_code(name, blames_user):
-    output = "RuntimeError: (NotFound) Cannot open file m.pdmodel, please confirm whether the file is normal."
+    output = "ValueError: Cannot find any inference model in dir: output"
     assert (only(gpu_machine(trials=[failed(name, output)])).id != "deep-job-failed") == blames_user
 
 

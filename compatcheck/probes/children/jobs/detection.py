@@ -126,12 +126,20 @@ class Detection(Job):
 
     def forget_settings(self, config):
         # type: (Dict[str, Any]) -> None
-        """ppdet merges each config that it loads into one global table."""
-        copy = load("copy").copy
+        """ppdet merges configs into one global table, and some layers change their own defaults."""
+        copy = load("copy")
         if self.registered is None:
-            self.registered = {name: copy(schema) for name, schema in config.items()}
+            self.registered = {name: copy.copy(schema) for name, schema in config.items()}
+            modules = ((name, getattr(one, "pymodule", None)) for name, one in config.items())
+            starts = (getattr(module, name, object).__init__ for name, module in modules)
+            self.defaults = [(one, getattr(one, "__defaults__", None)) for one in starts]
         config.clear()
-        config.update({name: copy(schema) for name, schema in self.registered.items()})
+        config.update({name: copy.copy(schema) for name, schema in self.registered.items()})
+        for start, values in self.defaults:
+            if values:
+                start.__defaults__ = tuple(
+                    list(one) if isinstance(one, list) else one for one in values
+                )
 
     def train(self):
         # type: () -> None
