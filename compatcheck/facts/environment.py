@@ -109,7 +109,7 @@ class Environment(NamedTuple):
     suites: Tuple[str, ...] = ()  # installed, where the name of the package leaves a doubt
     checkout: Fact[Checkout] = UNKNOWN
     job: Job = Job()
-    faulty_lines: Mapping[str, bool] = EMPTY  # by fault: whether the suite's source has its code
+    faulty_lines: Mapping[str, Optional[bool]] = EMPTY  # by fault: the suite's source has its code
     compilers: Mapping[str, Optional[str]] = EMPTY
     trials: Tuple[Trial, ...] = ()
     accelerators: Mapping[str, AcceleratorState] = EMPTY  # by their name for --device

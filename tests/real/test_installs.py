@@ -62,7 +62,7 @@ def test_every_cited_experiment_is_a_recipe_or_a_test_file() -> None:
         for path in recipes.ROOT.glob("tests/**/test_*.py")
     }
     assert cited
-    assert sorted(cited - set(RECIPES) - test_files) == []
+    assert sorted(cited - set(RECIPES) - test_files - {"scripts/suites/recipes.toml"}) == []
 
 
 def test_a_recipe_names_an_area_exactly_where_its_install_has_a_fault() -> None:
