@@ -41,7 +41,7 @@ def venv(name: str, python: str, *pip_steps: str) -> Path:
         else:
             _run(interpreter(python), "-m", "venv", path)
         for step in pip_steps:
-            _run(path / "bin/python", "-m", "pip", "install", *shlex.split(step))
+            _run(path / "bin/python", "-m", "pip", "install", "--no-compile", *shlex.split(step))
 
     return _built_once(name, "\n".join([python, *pip_steps]), build)
 
