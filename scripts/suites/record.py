@@ -72,7 +72,7 @@ def measurement_of(seen: dict[str, Any], matrix: Matrix) -> Measurement:
     )
 
 
-def _toml(row: Measurement) -> str:
+def as_toml(row: Measurement) -> str:
     """JSON's strings and lists of strings are TOML's too."""
 
     def assignments(table: dict[str, Any], prefix: str = "") -> list[str]:
@@ -101,7 +101,7 @@ def record(folder: Path) -> None:
         rows = {
             row.id: row for row in (*measurements_of(matrix, suite), *new) if row.suite == suite
         }
-        text = _HEAD + "".join(_toml(rows[name]) for name in sorted(rows))
+        text = _HEAD + "".join(as_toml(rows[name]) for name in sorted(rows))
         (BUILT_IN / "suites" / f"{suite}.toml").write_bytes(text.encode())
 
 

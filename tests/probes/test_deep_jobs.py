@@ -19,7 +19,7 @@ NOTE_IMPORT = "import os\nopen(os.environ['ORDER'], 'a').write(__name__ + ' ')\n
 TOY_PADDLE = NOTE_IMPORT + "to_tensor = disable_static = set_device = seed = lambda *a: None\n"
 TOY_NUMPY = "from unittest.mock import MagicMock\nrandom = MagicMock()\n"
 TOY_NUMPY += "full = lambda *a: MagicMock(tobytes=bytes)\n"
-WORKSPACE = "global_config = {}\nload_config = lambda path: {}\n"
+WORKSPACE = "global_config = {'PPYOLOEHead': {}}\nload_config = lambda path: {}\n"
 ENGINE = """
 class Trainer:
     def __init__(self, config, mode): pass

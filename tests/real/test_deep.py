@@ -6,14 +6,15 @@ import os
 
 import pytest
 
+from compatcheck.facts.trials import STAGES
 from tests import standins
 from tests.real import lab
 from tests.real.test_gpu_wheel import faults, finding, run_compatcheck
 
 pytestmark = pytest.mark.real
 
-SOUND = dict.fromkeys(["import", "round-trip", "matmul", "convolution", "backward"], "passed")
-BROADCAST, ZLIB = "empty-tensor-broadcast", "zlib-crash-after-import"
+WORKING = dict.fromkeys(["import", "round-trip", "matmul", "convolution", "backward"], "passed")
+ZLIB, FULL_GRAPH = "zlib-crash-after-import", "paddledet-export-needs-full-graph"
 
 
 @pytest.fixture
@@ -29,9 +30,9 @@ def outcomes(report: dict, device: str = "cpu") -> dict[str, str]:
     return {trial["name"]: trial["outcome"] for trial in trials if trial["device"] == device}
 
 
-def test_a_sound_paddle_3_passes_and_no_file_is_written(deep, tmp_path):
+def test_a_working_paddle_3_passes_and_no_file_is_written(deep, tmp_path):
     report = deep(lab.cpu_331(), HOME=str(tmp_path), TMPDIR=str(tmp_path))
-    assert outcomes(report) == {**SOUND, BROADCAST: "passed", ZLIB: "passed"}
+    assert outcomes(report) == WORKING
     assert faults(report) == {}
     assert os.listdir(tmp_path) == []
 
@@ -39,22 +40,40 @@ def test_a_sound_paddle_3_passes_and_no_file_is_written(deep, tmp_path):
 def test_paddle_1_on_python_2_passes(deep):
     venv = lab.venv("cpu-185-py27", "2.7", "opencv-python==4.2.0.32", "paddlepaddle==1.8.5")
     report = deep(venv)
-    assert outcomes(report) == {**SOUND, BROADCAST: "raised", ZLIB: "passed"}
+    assert outcomes(report) == WORKING
     assert faults(report) == {}
 
 
-def test_a_reproduced_bug_keeps_its_severity(deep):
+def test_a_bug_that_is_only_a_note_for_this_job_is_not_tried(deep):
     report = deep(lab.gpu_262(), "--device", "cpu")
-    assert outcomes(report).items() >= {**SOUND, BROADCAST: "raised"}.items()
-    assert faults(report) == {}
-    assert finding(report, BROADCAST)["evidence"][f"trials.{BROADCAST}.cpu"] == "raised"
+    assert (outcomes(report), faults(report)) == (WORKING, {})
+
+
+def test_a_suite_trains_exports_and_infers_once_its_faults_are_fixed(deep, tmp_path):
+    venv = lab.venv("paddledet-262", "3.8", "paddlepaddle==2.6.2 paddledet==2.6.0 scikit-learn")
+    report = deep(venv)
+    if not report["environment"]["python"]["links_zlib"]:
+        assert "crashed" in outcomes(report).values()
+        assert faults(report)[ZLIB] == "error"
+    (tmp_path / "sitecustomize.py").write_text("import zlib")
+    assert faults(deep(venv, PYTHONPATH=str(tmp_path)))[FULL_GRAPH] == "error"
+    report = deep(venv, PYTHONPATH=str(tmp_path), ENABLE_FALL_BACK="False")
+    assert outcomes(report).items() >= dict.fromkeys(STAGES, "passed").items()
+    assert os.listdir(tmp_path) == ["sitecustomize.py"]
+
+
+def test_a_script_names_the_module_that_it_lacks(deep, tmp_path):
+    (tmp_path / "train.py").write_text("import paddle\nimport yaml\nraise SystemExit")
+    report = deep(lab.cpu_331(), "--script", "train.py")
+    assert outcomes(report) == {**WORKING, "script": "raised"}
+    assert finding(report, "module-missing")["fix"]["commands"][-1].lower().endswith("pyyaml")
 
 
 def test_the_zlib_fault_is_reproduced_and_spoils_no_computation(deep):
     report = deep(lab.venv("cpu-262-numpy2", "3.11", "numpy==2.4.6 paddlepaddle==2.6.2"))
-    assert outcomes(report).items() >= SOUND.items()
+    assert outcomes(report).items() >= WORKING.items()
     if report["environment"]["python"]["links_zlib"]:
-        assert (outcomes(report)[ZLIB], faults(report)) == ("passed", {})
+        assert (outcomes(report), faults(report)) == (WORKING, {})
     else:
         assert outcomes(report)[ZLIB] in ("raised", "crashed")
         assert faults(report) == {ZLIB: "warning"}
@@ -74,14 +93,14 @@ def test_the_import_is_that_of_a_job_in_the_working_folder(deep, tmp_path):
     assert faults(report) == {"paddle-shadowed": "error"}
 
 
-def test_a_gpu_that_only_looks_sound_is_found_out(deep, tmp_path):
+def test_a_gpu_that_only_seems_to_work_is_found_out(deep, tmp_path):
     """The stand-in driver lists a GPU and cannot compute."""
     driver = standins.build(tmp_path / "driver")
     for library in lab.cuda_libraries().glob("nvidia/*/lib/*.so.*"):
         (driver / library.name).symlink_to(library)
         (driver / library.stem).symlink_to(library)
     report = deep(lab.gpu_262(), **standins.Machine().variables(driver))
-    assert outcomes(report).items() >= SOUND.items()
+    assert outcomes(report).items() >= WORKING.items()
     assert outcomes(report, "gpu:0") == {"round-trip": "crashed"}
     assert faults(report) == {"deep-gpu-failed": "error"}
     assert "Cannot use GPU" in finding(report, "deep-gpu-failed")["message"]

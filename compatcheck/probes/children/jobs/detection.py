@@ -38,7 +38,7 @@ depth_mult: 0.33
 width_mult: 0.25
 YOLOv3: {backbone: CSPResNet, neck: CustomCSPPAN, yolo_head: PPYOLOEHead, post_process: null}
 CSPResNet: {return_idx: [1, 2, 3]}
-CustomCSPPAN: {out_channels: [768, 384, 192]}
+CustomCSPPAN: {out_channels: [768, 384, 192], act: swish}
 PPYOLOEHead:
   static_assigner: {name: ATSSAssigner}
   assigner: {name: TaskAlignedAssigner}
@@ -49,7 +49,7 @@ TrainReader:
   sample_transforms: &steps
     - Decode: {}
     - Resize: {target_size: [640, 640], keep_ratio: false}
-    - NormalizeImage: {}
+    - NormalizeImage: {mean: [0.5, 0.5, 0.5], std: [0.5, 0.5, 0.5], is_scale: true}
     - Permute: {}
   batch_transforms: [PadGT: {}]
 EvalReader: {sample_transforms: *steps}
@@ -109,12 +109,14 @@ class Detection(Job):
     def trainer(self, mode):
         # type: (str) -> Any
         self.make_data()
+        workspace = load("ppdet.core.workspace")
         base = os.path.join(self.checkout, "configs", self.model)
         if not self.checkout or not os.path.isfile(base):
+            if "PPYOLOEHead" not in workspace.global_config:
+                raise not_possible()  # before 2.4
             base = self.write("packaged.yml", _PACKAGED)
         values = {"base": base, "folder": self.folder, "gpu": self.device != "cpu"}
         text = _SETTINGS % {name: json.dumps(value) for name, value in values.items()}
-        workspace = load("ppdet.core.workspace")
         self.forget_settings(workspace.global_config)
         config = shrink(workspace.load_config(self.write("trial.yml", text)))
         try:

@@ -1,0 +1,73 @@
+"""The measured table agrees with its recipes, its page and the rules."""
+
+import pytest
+import tomli
+
+from compatcheck.facts.records import decode
+from compatcheck.matrix.measurements import Measurement
+from scripts.suites.page import PAGE, suites_page
+from scripts.suites.recipes import recipes
+from scripts.suites.record import as_toml, measurement_of
+from tests.support import LINUX, MATRIX, report_on
+
+ROWS = MATRIX.entries("measurement", Measurement)
+FAULTS = {fault.id: fault for fault in MATRIX.faults}
+STAGES = {"import": "suite-import", "training": "train", "export": "export", "inference": "infer"}
+
+
+def test_the_page_is_current():
+    assert PAGE.read_text(encoding="utf-8") == suites_page(MATRIX), "run scripts.suites.record"
+
+
+def test_each_row_is_of_a_recipe():
+    pairs = {f"{name}-on-{one}" for name, recipe in recipes().items() for one in recipe["paddles"]}
+    assert ROWS
+    assert {row.id for row in ROWS} <= pairs
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: row.id)
+def test_a_plain_check_foresees_what_failed_and_blames_no_stage_that_worked(row):
+    package = next(suite.package for suite in MATRIX.suites if suite.id == row.suite)
+    machine = {
+        "os": LINUX,
+        "python": {"version": row.python, "links_zlib": True},
+        "paddle": {"version": row.paddle, "device": "cpu"},
+        "variables": dict(row.variables),
+        "faulty_lines": {name: name in row.faulty_lines for name in FAULTS},
+        "packages": {package: None if row.commit else row.release},
+        "checkout": row.commit and {"suite": row.suite, "version": row.release},
+    }
+    found = {one.id: one.severity for one in report_on(machine, "cpu", row.suite).findings}
+    assert {one.fault or "suite-failed-in-test" for one in row.failures} <= set(found)
+    worked = set(row.passed) - {one.stage for one in row.failures}
+    for name in (name for name in found if found[name] != "info" and name in FAULTS):
+        # Reported faults may take published weights, which the table does not use.
+        if FAULTS[name].basis == "measured":
+            assert not {STAGES.get(stage) for stage in FAULTS[name].stages} <= worked, name
+
+
+def test_a_run_becomes_a_row_that_reads_back():
+    def trial(name, outcome, **more):
+        return {"name": name, "device": "cpu", "outcome": outcome, "subject": "paddlex", **more}
+
+    error = "NotImplementedError: ConvertPirAttribute2RuntimeAttribute not support"
+    seen = {
+        "recipe": "paddlex",
+        "paddle": "3.3.1",
+        "date": "2026-01-02",
+        "environment": {
+            "os": LINUX,
+            "python": {"version": "3.10.1"},
+            "paddle": {"version": "3.3.1"},
+        },
+        "trials": [
+            trial("suite-import", "passed", model=None),
+            trial("train", "passed", model="A"),
+            trial("infer", "raised", model="A", detail=f"{error} (at x.cc:1)", output=error),
+            trial("infer", "raised", model='"B"', detail=f"{error} (at x.cc:2)", output=error),
+        ],
+    }
+    row = measurement_of(seen, MATRIX)
+    assert row.passed == {"suite-import": (), "train": ("A",)}
+    assert row.failures == (("infer", ("A", '"B"'), error, "onednn-double-attribute"),)
+    assert decode(Measurement, tomli.loads(as_toml(row))["measurement"][0]) == row
