@@ -143,6 +143,9 @@ class _Rows:
             f"{passed} of {len(trials)} passed ({devices})",
             f"{len(trials)} 项中通过 {passed} 项（{devices}）",
         )
+        for subject in dict.fromkeys(trial.subject for trial in trials if trial.subject):
+            stages = _joined(*(trial.name for trial in trials if trial.subject == subject))
+            told += self.say(f"; tried {subject}: {stages}", f"；已试运行 {subject}：{stages}")
         return told if trials else ""
 
 

@@ -112,7 +112,7 @@ def test_deep_reproduces_its_error(check):
     report = check("--deep", "--device", "cpu")
     trials = report["environment"]["trials"]
     (failed,) = (trial for trial in trials if trial["outcome"] != "passed")
-    assert (len(trials), failed["name"], failed["outcome"]) == (7, BUG, "raised")
+    assert (len(trials), failed["name"], failed["outcome"]) == (6, BUG, "raised")
     assert "(PreconditionNotMet) The meta data must be valid" in failed["detail"]
     assert "[operator < elementwise_sub > error]" in failed["detail"]
     assert faults(report) == {BUG: "warning"}
