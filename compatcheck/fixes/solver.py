@@ -97,6 +97,9 @@ def try_out(
     final = filter(_is_final, errors_of(sketch.remaining))
     if all(one.problem.cure.paddle is None for one in final):
         wanted = [*filter(suffices, faults_of(sketch.remaining)), *also]
+        # What a suite would do with this wheel cannot be read yet, and such a file costs nothing.
+        notes = (one for one in sketch.remaining if one.problem.severity == "info")
+        wanted += [one for one in notes if situation.workloads and one.problem.cure.import_first]
         sketch = settle(sketch, wanted, sketch.remaining, ignore)
     cublas = versions.numbers((imagined.environment.libraries.get("cublas") or Library()).version)
     other_cublas = bool(cublas and wheel.cuda) and cublas[0] != versions.numbers(wheel.cuda)[0]

@@ -416,3 +416,10 @@ def test_a_gpu_build_that_cannot_be_imported_gives_way_where_there_is_no_card(pl
     ]
     assert all("paddlepaddle-gpu==3.2.2" in one.whole[0] for one in kept)
     assert "--device" not in kept[0].text["new"]
+
+
+def test_beside_a_suite_a_new_wheel_gets_its_start_up_file_even_for_a_note(plan):
+    notes = [note("n", {PADDLE: ">=3.2"}, import_first=("z",)), note("m", {}, install=("c",))]
+    wheel, file = plan(NEWER, *notes).whole
+    assert (wheel, "import_z_first.pth" in file) == ("install paddlepaddle==3.2.2", True)
+    assert plan(NEWER, *notes, changes={OCR: None}).whole == [wheel]

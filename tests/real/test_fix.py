@@ -1,4 +1,4 @@
-"""One fault, cured for real by each tool: Paddle 2.6.1 gives wrong numbers with NumPy 2.
+"""One fault, cured for real by each tool: Paddle 2.5.2 gives wrong numbers with NumPy 2.
 
 Each tool installs its own NumPy. To keep this quick, all share one Paddle through a `.pth` file.
 """
@@ -20,10 +20,6 @@ NUMPY = "numpy==2.2.6"
 JOB = "import numpy, paddle; assert paddle.to_tensor(numpy.arange(3.0)).sum().item() == 3"
 LIST = (
     "import importlib.metadata as m; print(sorted((d.name, d.version) for d in m.distributions()))"
-)
-PADDLE_NEEDS = (
-    "--no-deps astor decorator httpx httpcore h11 anyio idna certifi typing-extensions "
-    "opt-einsum==3.3.0 pillow protobuf"
 )
 PROJECT = f"""[project]
 name = "job"
@@ -61,17 +57,18 @@ class Place:
         return done
 
     def add_paddle(self):
-        shared = lab.venv("fix-paddle", "3.11", "--no-deps paddlepaddle==2.6.1", PADDLE_NEEDS)
+        shared = lab.gpu_252_numpy2()
         site = "lib/python3.11/site-packages"
         links = self.folder / "paddle-site"
         links.mkdir()
         for entry in (shared / site).iterdir():
-            if not entry.name.startswith("pip"):
+            if not entry.name.startswith(("pip", "numpy")):
                 (links / entry.name).symlink_to(entry)
         (self.prefix / site / "shared.pth").write_text(f"{links}\n")
 
     def compatcheck(self, *arguments):
-        return run_command(*arguments, "--python", self.prefix, cwd=self.folder, **self.variables)
+        flags = ("--python", self.prefix, "--device", "cpu")
+        return run_command(*arguments, *flags, cwd=self.folder, **self.variables)
 
     def job_runs(self):
         return self.run(self.python, "-c", JOB, check=False).returncode == 0
@@ -154,7 +151,7 @@ def test_the_printed_commands_work_in_the_shell_that_asked(tmp_path, shell):
     uv_venv(place)
     place.run("uv", "pip", "install", "pip")
     place.add_paddle()
-    ask = f"{sys.executable} -m compatcheck --python .venv --fail-on never"
+    ask = f"{sys.executable} -m compatcheck --python .venv --device cpu --fail-on never"
     text = place.run(program(shell), "-c", ask).stdout
     (line,) = (one.strip() for one in text.splitlines() if 'numpy<2"' in one)
     assert line.startswith("& ") == (shell == "pwsh")
