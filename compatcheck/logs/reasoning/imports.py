@@ -29,10 +29,8 @@ def missing_module(failure: Failure, scene: Scene) -> Conclusion | None:
     asker = scene.caller(failure)
     if asker and asker.is_library:
         values["asker"] = scene.title(asker)
-    if "." in module:  # the package is there, and lacks this part
-        whole = requirement_for(module.partition(".")[0], scene.situation.matrix)
-        if whole or not requirement:
-            return Conclusion("module-unknown", values)
+    if "." in module and scene.known_distribution(module.partition(".")[0]):
+        return None  # the package is there, and lacks this part
     if module == "paddle":
         return Conclusion("module-missing", {**values, "pin": PADDLE})
     parts = split_requirement(requirement or "")

@@ -42,6 +42,9 @@ def missing_name(failure: Failure, scene: Scene) -> Conclusion | None:
 
 
 def _from_module(module: str, name: str, failure: Failure, scene: Scene) -> Conclusion | None:
+    top = module.partition(".")[0]
+    if not name and not scene.known_distribution(top):
+        return None  # all of a package such as google.protobuf is missing
     spelled = f"{module}.{name}" if name else module
     table = table_for(module)
     keys = [spelled, f"{module}:{name}", *([f"native:{name}"] if _NATIVE.search(module) else [])]
@@ -49,7 +52,6 @@ def _from_module(module: str, name: str, failure: Failure, scene: Scene) -> Conc
     if table and rows:
         row = "".join(max(marks) for marks in zip(*rows))
         return _known(Wanted(spelled, table, row), failure, scene)
-    top = module.partition(".")[0]
     asker = scene.caller(failure, top)
     values = {"name": spelled, "package": scene.titled(scene.distribution(module))}
     if asker and asker.is_library:
