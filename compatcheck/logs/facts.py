@@ -17,6 +17,7 @@ _Reader = Callable[..., _Facts]  # takes the pattern's groups
 _NUMBERS = r"(\d{1,4}(?:\.\d{1,4}){1,3})"
 _RELEASE = r"(\d\.\d{1,2}\.\d{1,2}(?:[.-]?(?:a|b|rc|dev|post)\d{1,8})?)(?![\w-])"
 _ARCHS = r"((?:\d{2,3} ){0,20}\d{2,3})"
+_FOREIGN_PATH = r"[a-z]:[\\/][ -+\--~]{0,160}[^\x00-\x7f]"
 _SMI_ROW = re.compile(
     r"\| {1,3}\d{1,2} {1,3}(\S[^|\n]{0,40}?) {1,30}(?:On|Off|WDDM|TCC) {0,3}\|"
     r"[^/]{0,120}/.{0,60}?\d{1,6}MiB {1,3}/ {1,3}(\d{1,6})MiB",
@@ -74,6 +75,10 @@ def _build(with_cuda: str) -> _Facts:
     return {"paddle": {"device": "gpu" if with_cuda.lower() == "true" else "cpu"}}
 
 
+def _foreign_path() -> _Facts:
+    return {"os": {"system": "Windows"}, "model": {"ascii_path": False}}
+
+
 def _library(key: str) -> _Reader:
     return lambda version: {"libraries": {key: {"version": version}}}
 
@@ -107,6 +112,9 @@ _READERS: Mapping[Pattern, _Reader] = {
         ("python site packages", r"python([23])\.(\d{1,2})/site-packages", _python),
         ("python dist packages", r"python([23])\.(\d{1,2})/dist-packages", _python),
         ("python lib site packages", r"python([23])(\d{1,2})\\{1,2}lib\\", _python),
+        # Windows paths of models, with a byte beyond ASCII.
+        ("open file", rf"open file {_FOREIGN_PATH}", _foreign_path),
+        ("paddlex official models", rf"{_FOREIGN_PATH}[^\n]{{0,99}}\.paddlex\\", _foreign_path),
         # summary_env.py. Its cuDNN comes from a header, which need not be the one that loads.
         ("paddle version", rf"paddle version: {_RELEASE}", _release),
         ("paddle with cuda", r"paddle with cuda: (true|false)", _build),

@@ -26,6 +26,7 @@ def merge(machine: Environment, log: Environment) -> Environment:
         gpus=_gpus(machine.gpus, log.gpus),
         libraries=libraries,
         variables=variables,
+        model=_overlay(machine.model, log.model),
     )
 
 
@@ -70,6 +71,8 @@ def _differ(one: object, other: object) -> bool:
 
 def _closest(known: object, logged: object) -> object:
     """A log's 3.9 takes nothing away from a machine's 3.9.10."""
+    if not isinstance(logged, str):
+        return logged
     refines = len(versions.numbers(known)) >= len(versions.numbers(logged)) > 0
     return known if refines and not _differ(known, logged) else logged
 

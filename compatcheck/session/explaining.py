@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, Callable, Iterator
 
 from compatcheck.base.text import Language, printable
@@ -63,6 +64,8 @@ def explain_scan(
     def shown(text: str) -> str:
         return printable(redact(text))
 
+    # The redactor learns a name from a frame's /home/NAME, and then hides it in /data/NAME too.
+    redact(" ".join(dict.fromkeys(re.findall(r'File "([^"\n]{1,200})', scan.passage.text)))[:4000])
     environment = merge(machine, scan.environment)
     reading = diagnose(scan, environment, intent, matrix, shown)
     suspects = reading.suspects

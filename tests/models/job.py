@@ -1,6 +1,7 @@
 """Saves and runs small inference models with the installed Paddle: `job.py save|run FOLDER...`.
 
-Each folder beside this file is the `plain` model as one release saved it.
+Each folder beside this file is the `pooling` model as one release saved it, with the paths in its
+call stacks replaced.
 """
 
 import os

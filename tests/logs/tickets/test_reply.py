@@ -61,6 +61,15 @@ def test_what_was_printed_counts_before_a_machine_and_that_before_what_is_stated
     }
 
 
+def test_a_stated_paddle_adds_to_a_report_of_the_same_one(explain, saved):
+    paddle = {"distributions": {"paddlepaddle-gpu": "3.2.2"}, "version": "3.2.2"}
+    machine = saved({"paddle": paddle})
+    same = explain("pip install paddlepaddle-gpu==3.2.2 # cu126", "--from", machine)
+    assert same["environment"]["paddle"] == {**paddle, "device": "gpu", "cuda": "12.6"}
+    other = explain("pip install paddlepaddle-gpu==3.1.0 # cu126", "--from", machine)
+    assert other["environment"]["paddle"] == paddle
+
+
 def test_a_device_in_the_writers_command_is_the_default(explain):
     text = 'pip install paddlepaddle==3.2.2\nset_device("gpu")'
     assert explain(text)["diagnoses"][0]["area"] == "install"
