@@ -88,6 +88,7 @@ def _real_machine(request: Request) -> tuple[Environment, Intent]:
             compilers=request.ticket,
             deep=intent if arguments.deep else None,
             script=arguments.script,
+            model=arguments.model,
             progress=progress,
         )
 

@@ -4,6 +4,7 @@ from typing import Mapping, NamedTuple, Optional, Tuple
 
 from compatcheck.facts.accelerators import AcceleratorState
 from compatcheck.facts.design import Design
+from compatcheck.facts.files import Cache, Model
 from compatcheck.facts.gpus import Driver, Gpu, Library, StrayLibrary
 from compatcheck.facts.installer import Installer
 from compatcheck.facts.job import Checkout, Job
@@ -115,4 +116,6 @@ class Environment(NamedTuple):
     accelerators: Mapping[str, AcceleratorState] = EMPTY  # by their name for --device
     date: Fact[str] = UNKNOWN  # when the machine was read: 2026-12-25
     design: Fact[Design] = UNKNOWN  # the file that the software is taken from, if not installed
+    caches: Mapping[str, Cache] = EMPTY  # where Paddle and the suites keep downloads
+    model: Fact[Model] = UNKNOWN  # that --model names
     probe_errors: Mapping[str, str] = EMPTY  # why a probe left its facts unknown

@@ -162,10 +162,9 @@ def _is_fact(path: str) -> bool:
 
 
 def _is_key(mapping: Any, path: str) -> bool:
-    """Only a library has facts of its own below its key."""
-    return mapping is Environment.__annotations__["libraries"] or path.count(".") <= (
-        2 if path.startswith("paddle.") else 1
-    )
+    """Only a library or a cache has facts of its own below its key."""
+    nested = [Environment.__annotations__[name] for name in ("libraries", "caches")]
+    return mapping in nested or path.count(".") <= (2 if path.startswith("paddle.") else 1)
 
 
 def _condition(condition: Mapping[str, object]) -> None:

@@ -28,6 +28,7 @@ from compatcheck.matrix.mentions import mentioned_packages, mentioned_variables
 from compatcheck.matrix.suffixes import cuda_of_suffix
 from compatcheck.probes import system
 from compatcheck.probes.accelerators import with_accelerators
+from compatcheck.probes.caches import read_caches
 from compatcheck.probes.cpu import read_cpu
 from compatcheck.probes.faulty_lines import find_faulty_lines
 from compatcheck.probes.host import Host, Interpreter
@@ -98,6 +99,7 @@ def probe_machine(
     )
     ram = probes.start("memory", lambda: system.read_memory(host), Memory(), _STALL_SECONDS)
     space = probes.start("disk", lambda: system.read_disk(host), Disk(), _STALL_SECONDS)
+    caches = probes.start("caches", lambda: read_caches(host), EMPTY, _STALL_SECONDS)
     environment = Environment(
         os=probes.run("os", lambda: system.read_system(host, interpreter), System(host.system)),
         python=Python(
@@ -128,6 +130,7 @@ def probe_machine(
     finally:
         processor, (driver, gpus) = cpu(), nvidia()
     memory, disk = ram(), space()
+    environment = environment._replace(caches=caches(), model=None)
     errors = dict(sorted(probes.errors.items()))
     return environment._replace(
         cpu=processor, memory=memory, disk=disk, driver=driver, gpus=gpus, probe_errors=errors

@@ -27,6 +27,7 @@ def observe(
     driver_wait: float | None = None,
     deep: Intent | None = None,
     script: str | None = None,
+    model: str | None = None,
     progress: Callable[[str], None] = lambda step: None,
 ) -> Environment:
     """With `deep`, also try Paddle and the job of that intent, or the script's imports."""
@@ -35,6 +36,10 @@ def observe(
     environment = probe_machine(
         host, interpreter, matrix, compilers=compilers, driver_wait=driver_wait
     )
+    if model:
+        from compatcheck.probes.model import read_model
+
+        environment = environment._replace(model=read_model(model))
     if deep:
         from compatcheck.session.trying import try_job
 
