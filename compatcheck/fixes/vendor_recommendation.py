@@ -5,10 +5,11 @@ from __future__ import annotations
 from compatcheck.base.text import Text, sentences
 from compatcheck.rules import accelerators
 from compatcheck.rules.engine import judge
+from compatcheck.rules.gpu.cuda_versions import jetpack_differs
 from compatcheck.rules.vendors import Supplied, from_vendor
 from compatcheck.situation.situating import Situation
 
-_CURED_BY_INSTALLING = (accelerators.plugin_version_differs.id, accelerators.jetpack_differs.id)
+_CURED_BY_INSTALLING = (accelerators.plugin_version_differs.id, jetpack_differs.id)
 
 
 def vendor_recommendation(situation: Situation) -> tuple[Supplied, list[Text]]:

@@ -14,10 +14,9 @@ from compatcheck.rules.base import PADDLE_ISSUES, MissingFact, Problem, known, l
 from compatcheck.rules.install import paddle_damaged, paddle_missing
 from compatcheck.rules.steps import AddLibraryFolders
 from compatcheck.rules.supply import KEEP_SETTING
-from compatcheck.rules.vendors import JETSON_BUILD, from_vendor
+from compatcheck.rules.vendors import from_vendor
 from compatcheck.situation.accelerators import (
     build_of,
-    jetpack_of,
     plugin_version,
     present_accelerator,
 )
@@ -271,42 +270,6 @@ def other_accelerator(situation: Situation) -> Problem | None:
     )
 
 
-@rule(
-    "jetpack-differs",
-    "cuda-library",
-    Text("The wheel is for another JetPack.", "安装包是为其他 JetPack 构建的。"),
-    PADDLE_ISSUES + "64971",
-    JETSON_BUILD,
-    after=_NO_PADDLE,
-    breaks="gpu",
-)
-def jetpack_differs(situation: Situation) -> Problem | None:
-    environment, cuda = situation.environment, situation.paddle.cuda
-    if not environment.os.jetson or not situation.wants_nvidia or environment.paddle is None:
-        return None
-    jetpack = jetpack_of(environment, situation.matrix)
-    if not jetpack or not versions.parse(cuda):
-        raise MissingFact("paddle.cuda" if jetpack else "os.l4t")
-    # Another CUDA can be added to a JetPack, and a wheel may be built with that one.
-    toolkit = environment.libraries.get("toolkit")
-    here = {versions.numbers(one)[:1] for one in (jetpack.cuda, toolkit and toolkit.version)}
-    if versions.numbers(cuda)[:1] in here:
-        return None
-    advice, steps, _ = from_vendor(situation)
-    return Problem(
-        "warning",
-        Text(
-            f"This Paddle was built for CUDA {cuda}, and JetPack {jetpack.id} brings CUDA "
-            f"{jetpack.cuda} with its own cuDNN and TensorRT.",
-            f"该 Paddle 是为 CUDA {cuda} 构建的，而 JetPack {jetpack.id} 自带的是 CUDA "
-            f"{jetpack.cuda} 及配套的 cuDNN 和 TensorRT。",
-        ),
-        advice,
-        ("os.l4t", "paddle.cuda", "libraries.toolkit.version"),
-        steps=steps,
-    )
-
-
 RULES = (
     device_not_in_build,
     plugin_version_differs,
@@ -314,5 +277,4 @@ RULES = (
     accelerator_library_missing,
     accelerator_runtime_version,
     other_accelerator,
-    jetpack_differs,
 )
