@@ -1,6 +1,8 @@
 """The kept passage, and how signatures and reasoning are put on one scale."""
 
 import io
+import subprocess
+import sys
 
 import pytest
 
@@ -8,7 +10,7 @@ from compatcheck.logs.passage import AFTER, BEFORE, Keeper, Passage
 from compatcheck.logs.reading import BLOCK, windows
 from compatcheck.logs.searching import Excerpt
 from compatcheck.logs.tracebacks import failures
-from tests.logs import explained, ids
+from tests.logs import banner, explained, ids, lines
 from tests.logs.test_reasoning import SITE, traceback
 
 LOG = b"".join(b"%07d\n" % number for number in range(3 * BLOCK // 8))
@@ -45,7 +47,7 @@ def test_an_error_inside_a_message_belongs_to_the_traceback_just_before_it():
 
 
 def test_a_signature_without_a_cure_takes_the_words_and_the_rank_of_reasoning():
-    log = "Warning: Fail to alloc memory of 8\nAttributeError: module 'paddle' has no attribute 'fluid'"
+    log = "AttributeError: module 'paddle' has no attribute 'fluid'"
     finding = explained(log).diagnoses[0].finding
     assert (finding.id, finding.fix.text[:24]) == ("fluid-removed", "Install paddlepaddle<2.6")
     log = "Fail to alloc memory of 8\nAttributeError: module 'paddle' has no attribute 'einsum'"
@@ -81,3 +83,33 @@ def test_a_message_counts_where_it_recurs_in_the_fatal_error():
     )
     finding = explained(log).diagnoses[0].finding
     assert finding.evidence["log"] == ["OSError: No space left on device"]
+
+
+def test_the_log_turns_a_rules_warning_into_an_error_but_not_for_the_users_own_fault():
+    machine = {"os": {"system": "Linux"}, "memory": {"shm_mib": 64}}
+    machine = {**machine, "paddle": {"version": "3.0.0"}}
+    (diagnosis,) = explained("killed by signal: Bus error", machine).diagnoses
+    assert (diagnosis.finding.id, diagnosis.finding.severity) == ("shared-memory-small", "error")
+    assert ids(explained("DataLoader reader thread raised an exception", machine)) == [
+        "data-reader-failed"
+    ]
+
+
+def test_a_fault_of_the_machine_gathers_its_messages_and_displaces_only_guesses_at_the_machine():
+    old_wheel = banner("12.0", "12.8", "11.8")
+    explanation = explained(old_wheel + "no kernel image is available\nCUDNN error(8)\n")
+    assert lines(explanation) == ["no kernel image is available", "CUDNN error(8)"]
+    assert ids(explained(old_wheel + "KeyError: 1")) == ["gpu-arch-unsupported", "python-error"]
+    assert ids(explained(old_wheel + "zsh: killed")) == ["gpu-arch-unsupported"]
+
+
+def test_of_several_phrases_the_earliest_is_the_evidence():
+    assert lines(explained("std::bad_alloc\nFail to alloc memory of 8")) == ["std::bad_alloc"]
+
+
+def test_a_traceback_that_this_python_prints(tmp_path):
+    (tmp_path / "random.py").write_text("")
+    (tmp_path / "job.py").write_text("import statistics\nimport tempfile\n")
+    run = subprocess.run([sys.executable, "-S", "-E", "job.py"], cwd=tmp_path, capture_output=True)
+    finding = explained(run.stderr).diagnoses[0].finding
+    assert (finding.id, finding.fix.text[:16]) == ("stray-file", "Rename random.py")
