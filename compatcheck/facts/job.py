@@ -38,6 +38,7 @@ class Job(NamedTuple):
     programs: Fact[Tuple[str, ...]] = UNKNOWN  # the suites and tools that were read
     flaws: Fact[Tuple[Flaw, ...]] = UNKNOWN
     zlib_first: Fact[bool] = UNKNOWN  # a .pth file imports zlib as Python starts
+    modules_searched: Fact[bool] = UNKNOWN  # for the next two; only where they could do harm
     # Distributions whose compiled modules decompress data as they load, by when the job loads them.
     decompress_at_import: Fact[Tuple[str, ...]] = UNKNOWN
     decompress_later: Fact[Tuple[str, ...]] = UNKNOWN

@@ -234,6 +234,6 @@ def test_modules_that_decompress_as_they_load(here):
     here.add("scipy", "from . import core", core__so=PACKED)
     here.add("plain", "from . import core", core__so="")
     here.add("pycocotools", "from . import core", core__so=PACKED)
-    assert here.survey(zlib=True).job[2:] == (False, ("scipy",), ("pycocotools",))
+    assert here.survey(zlib=True).job[2:] == (False, True, ("scipy",), ("pycocotools",))
     (here.site / "first.pth").write_text("import zlib\n")
-    assert here.survey(zlib=True).job[2:] == (True, (), ())
+    assert here.survey(zlib=True).job[2:] == (True, True, (), ())

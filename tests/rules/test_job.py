@@ -6,6 +6,7 @@ from compatcheck.facts.environment import Environment
 from compatcheck.facts.records import decode
 from compatcheck.matrix.entries import Cure
 from compatcheck.rules.engine import judge
+from compatcheck.rules.job import imports
 from compatcheck.rules.steps import Rename, Supply
 from compatcheck.situation.intent import Intent
 from compatcheck.situation.pythons import fresh_venv, has_wheel, pythons_for
@@ -103,6 +104,11 @@ def test_each_flaw_names_its_culprit_and_its_cure(one, name, message, cure):
     assert (problem.severity, problem.cure) == ("error", cure)
     assert problem.evidence == {"imports": [f"paddleseg/a.py:3: {one['module']}"]}
     assert "packages.paddleseg" in problem.facts
+
+
+def test_a_passed_import_trial_cannot_clear_removed_files():
+    assert imports.import_missing.breaks == "suite-import"
+    assert imports.package_files_removed.breaks is None
 
 
 def test_a_module_with_no_known_package_gets_other_advice():

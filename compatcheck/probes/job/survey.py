@@ -33,7 +33,7 @@ def survey(
     """With `zlib`, also look for modules that decompress as they load."""
     scene = Scene(interpreter, site, checkout, matrix)
     removed, stale = dict(flaws.removed_files(scene)), dict(flaws.stale_modules(scene))
-    zlib_first = zlib and _imports_zlib_first(site)
+    zlib_first = _imports_zlib_first(site)
     packed = _packed(scene) if zlib and not zlib_first else []
     short = any(scene.is_short(need) for need in scene.needs if need.owner not in scene.roots)
     if removed or stale or packed or short or scene.hiders:
@@ -47,9 +47,9 @@ def survey(
         flaws.too_old(scene),
     )
     found = tuple(flaw for kind in kinds for flaw in list(kind)[:_MOST_OF_A_KIND])
-    job = Job(tuple(one.id for one in scene.starts), found)
+    job = Job(tuple(one.id for one in scene.starts), found, zlib_first, zlib)
     if zlib:
-        job = _with_decompression(job._replace(zlib_first=zlib_first), packed, scene)
+        job = _with_decompression(job, packed, scene)
     return Surveyed(job, *_worth_recording(scene, found))
 
 
