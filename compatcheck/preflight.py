@@ -43,8 +43,10 @@ def _run() -> None:
 
 def _check(speaks: bool, strict: bool) -> "Exception | None":
     """Returns the exception that a strict preflight is to raise."""
-    from compatcheck.session import isolation
-
+    try:
+        from compatcheck.session import isolation
+    except Exception:  # a broken install of compatcheck cannot even say so
+        return None
     try:
         asked = isolation.question(
             "preflight",

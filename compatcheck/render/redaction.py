@@ -7,7 +7,7 @@ are compiled only when a text could match them, since most runs need few.
 from __future__ import annotations
 
 import re
-from typing import Any, Callable, Collection, Mapping, TypeVar
+from typing import Any, Callable, Collection, Iterable, Mapping, TypeVar
 
 from compatcheck.facts import visibility
 from compatcheck.facts.environment import Environment
@@ -31,6 +31,7 @@ class Memory:
     def __init__(self) -> None:
         self.names: dict[str, str] = {}  # each with its mark
         self.packages: set[str] = set()  # a user may be called jinja2
+        self.labels: set[str] = set()  # words that the user chose to be shown
 
 
 class Redactor:
@@ -53,8 +54,20 @@ class Redactor:
         own += [] if short.isdigit() else [(short, SHORT_HOST)]
         self._own = {name: mark for name, mark in reversed(own) if name}
 
+    def show(self, labels: Iterable[str]) -> None:
+        """Keep these words where they stand alone. To name a node is the point of `compare`."""
+        self._memory.labels.update(labels)
+
     def text(self, text: str) -> str:
-        return self._text(text, HOME)
+        if not self._memory.labels:
+            return self._text(text, HOME)
+        done, pending = "", ""
+        for word in re.split(r"([\s,：]+)", text):
+            if word in self._memory.labels:
+                done, pending = done + self._text(pending, HOME) + word, ""
+            else:
+                pending += word
+        return done + self._text(pending, HOME)
 
     def command(self, command: str) -> str:
         """As `text`, but the shell gets each name back, so that the command still runs."""

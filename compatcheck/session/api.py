@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Iterable
 from compatcheck.base.errors import InputError
 from compatcheck.base.text import printable
 from compatcheck.facts.environment import Environment
-from compatcheck.facts.findings import Report, Skipped
+from compatcheck.facts.findings import Skipped
 from compatcheck.session import isolation
+from compatcheck.session.notebook import Report
 
 if TYPE_CHECKING:
     from compatcheck.logs.explanation import Explanation

@@ -22,7 +22,7 @@ from compatcheck.probes.system import read_identity
 from compatcheck.render.page import Lines, Paragraph, Result
 from compatcheck.render.redaction import Redactor
 from compatcheck.rules.reference import describe_rules
-from compatcheck.session import output
+from compatcheck.session import output, privacy
 from tests.support import MATRIX, gpu_machine
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="POSIX only")
@@ -138,6 +138,17 @@ def test_a_saved_report_gives_only_listed_variables(command, saved, flags):
     variables = {"HF_TOKEN": "a", "FLAGS_key": "b", "CUDA_HOME": "/c", "FLAGS_use_mkldnn": "1"}
     outcome = command("--from", saved({"variables": variables}), "--format", "json", *flags)
     assert list(outcome.json["environment"]["variables"]) == ["CUDA_HOME", "FLAGS_use_mkldnn"]
+
+
+def test_compare_names_its_nodes_and_no_other_variables(command, saved, monkeypatch, tmp_path):
+    monkeypatch.setattr(privacy, "read_identity", lambda host: Identity(host="node-17"))
+    for name in ("node-17", "192.168.0.9"):
+        variables = {"MY_NOTE": f"zq{name}", "CUDA_HOME": f"/opt/{name}"}
+        saved(gpu_machine(variables=variables), f"nodes/{name}.json")
+    found = command("compare", tmp_path / "nodes", "--format", "json").json
+    assert [one["name"] for one in found["nodes"]] == ["192.168.0.9", "node-17"]
+    (difference,) = found["differences"]
+    assert {one["value"] for one in difference["groups"]} == {"/opt/<address>", "/opt/<host>"}
 
 
 @pytest.mark.parametrize(
