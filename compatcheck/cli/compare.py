@@ -12,8 +12,9 @@ from compatcheck.session import live
 
 def run(request: Request) -> tuple[Result, int]:
     arguments = request.arguments
-    redact = str if arguments.no_redact else live.redactor().text
+    redactor = live.redactor()
     # The result of an earlier comparison may lie among the reports.
-    nodes = read_nodes(arguments.reports, request.matrix, redact, leave_out=arguments.output)
+    nodes = read_nodes(arguments.reports, request.matrix, redactor.environment, arguments.output)
+    redactor.show(node.name for node in nodes)
     comparison = compare(nodes, request.matrix.date, request.language)
     return compare_result(comparison, request.language), int(comparison.status == "error")

@@ -7,7 +7,7 @@ import os
 import sys
 from collections import Counter
 from pathlib import Path
-from typing import Callable, Iterator, NamedTuple, Sequence
+from typing import Callable, Iterator, Mapping, NamedTuple, Sequence
 
 from compatcheck.base import versions
 from compatcheck.base.errors import InputError, file_error
@@ -23,6 +23,7 @@ from compatcheck.situation.situating import Situation, situate
 _SUFFIXES = (".json", ".md")
 # These differ between sound nodes.
 _OWN_VARIABLES = ("FLAGS_selected_", "NVIDIA_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES")
+_Redact = Callable[[Environment], Environment]
 
 
 class Node(NamedTuple):
@@ -36,7 +37,7 @@ class Node(NamedTuple):
 def read_nodes(
     sources: Sequence[str],
     matrix: Matrix,
-    redact: Callable[[str], str],
+    redact: _Redact,
     leave_out: str | None = None,
 ) -> list[Node]:
     paths = list({os.path.abspath(path): path for path in _paths(sources)}.values())
@@ -93,7 +94,7 @@ def _names(paths: Sequence[str]) -> list[str]:
     return names
 
 
-def _node(path: str, name: str, matrix: Matrix, redact: Callable[[str], str]) -> Node:
+def _node(path: str, name: str, matrix: Matrix, redact: _Redact) -> Node:
     saved = open_report(path)
     intent = intent_from(saved.device, None, saved.ignored, matrix)._replace(
         workload=saved.workload, workload_version=saved.workload_version
@@ -104,15 +105,13 @@ def _node(path: str, name: str, matrix: Matrix, redact: Callable[[str], str]) ->
     found += [(one.problem.severity, one.rule.id) for one in judge(situation, intent.ignore).raised]
     status = status_of({severity for severity, _ in found})
     faults = tuple(dict.fromkeys(rule for severity, rule in found if severity == status))
-    facts = _facts(situation)
-    for key in [key for key in facts if key.startswith("variables.")]:
-        facts[key] = facts[key] and redact(str(facts[key]))
+    facts = _facts(situation, redact(Environment(variables=saved.environment.variables)).variables)
     return Node(
         name, status, faults, tuple((key, one) for key, one in facts.items() if one is not UNKNOWN)
     )
 
 
-def _facts(situation: Situation) -> dict[str, object]:
+def _facts(situation: Situation, variables: Mapping[str, str | None]) -> dict[str, object]:
     environment, paddle = situation.environment, situation.paddle
     driver, absent = environment.driver, environment.paddle is None
     facts: dict[str, object] = {
@@ -141,7 +140,7 @@ def _facts(situation: Situation) -> dict[str, object]:
         }
     )
     facts.update({f"packages.{name}": one for name, one in sorted(environment.packages.items())})
-    for name, value in sorted(environment.variables.items()):
+    for name, value in sorted(variables.items()):
         if value is not None and not name.startswith(_OWN_VARIABLES):
             facts[f"variables.{name}"] = value
     return facts
