@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import io
+import os
 import sys
 from typing import Iterator, NamedTuple
 
@@ -13,8 +14,8 @@ from compatcheck.cli.request import Request, intent_of
 from compatcheck.facts.environment import Environment
 from compatcheck.facts.findings import Report
 from compatcheck.probes.host import Host
-from compatcheck.probes.interpreter import ask
 from compatcheck.probes.job_python import find_job_python
+from compatcheck.probes.nvidia.nvml import BRIEF_WAIT
 from compatcheck.render.check import check_result, preflight_page
 from compatcheck.render.page import Paragraph, Result
 from compatcheck.render.run import failure_result
@@ -51,7 +52,9 @@ def run_job(request: Request) -> int:
     form = arguments.format or (output and format_of(output)) or "text"
     if form != "json" and not output:
         request = request._replace(language=language_for(sys.stderr, arguments.lang))
-    run = _Run(request, intent_of(request), form)
+    intent = intent_of(request)
+    hidden = os.environ.get("COMPATCHECK_IGNORE", "").replace(",", " ").split()
+    run = _Run(request, intent._replace(ignore=(*intent.ignore, *hidden)), form)
     report = None
     with _harmless(run):
         report = _check(run)
@@ -95,8 +98,9 @@ def _check(run: _Run) -> Report | None:
     python = find_job_python(Host.here(), request.arguments.command)
     environment = python.executable and live.observe(
         python.host,
-        ask(python.host, python.executable),
+        python.interpreter(),
         request.matrix,
+        driver_wait=BRIEF_WAIT,
         redact=not request.arguments.no_redact,
     )
     # A shell script may activate another environment: a Python without Paddle is not the job's.

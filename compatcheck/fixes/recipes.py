@@ -11,6 +11,7 @@ from compatcheck.fixes.designs.resolving import brought_by, clash
 from compatcheck.fixes.lowering import other_than_pins, own_steps, pins_in
 from compatcheck.fixes.paper import untried, with_steps
 from compatcheck.fixes.pins import LAST, allows, merged, name_of, without_wheels
+from compatcheck.fixes.relevance import idle_rules
 from compatcheck.fixes.settling import Sketch, errors_of, faults_of, settle, steps_of, suffices
 from compatcheck.fixes.solver import try_out
 from compatcheck.fixes.wheels import Candidate, candidates
@@ -157,8 +158,9 @@ def _an_older_suite_may_help(recipe: Recipe) -> bool:
 
 def _tried(situation: Situation, wish: Wish, options: Sequence[Candidate]) -> Iterator[Recipe]:
     """Down to the first wheel that leaves nothing to wish for."""
+    idle = idle_rules(situation)
     for candidate in options:
-        outcome = try_out(situation, candidate, ())
+        outcome = try_out(situation, candidate, idle)
         recipe = _recipe(candidate, wish, outcome.sketch, outcome.doubts)
         yield recipe
         if not any(recipe.cost):

@@ -51,6 +51,7 @@ class Recommendation(NamedTuple):
     requirements: tuple[str, ...] = ()  # the recipe as the lines of a requirements file
     instead: tuple[str, ...] = ()  # without a wheel: the commands for that other Python
     typed: tuple[str, ...] = ()  # `commands` or `instead`, for the shell in use
+    passed_over: tuple[Text, ...] = ()  # of the texts, those about wheels that were not chosen
 
     @property
     def reasons(self) -> tuple[str, ...]:
@@ -115,15 +116,18 @@ class _Adviser:
         best = found.best
         newer = [one for one in found.tried if not best or _release(one) >= _release(best)]
         newer = newer[: next((i for i, one in enumerate(newer) if one is best), None)]
+        passed_over = tuple(reasons.passed_over(newer, best))
         kept = self._kept(best)
         if kept:
-            why = self._what_to_change(found) if self._lacks_the_gpu(best) else ()
-            passed = reasons.passed_over(newer, best) if best and self._is_here(best) else ()
-            return self._result(kept, reasons.keep(situation.paddle), [*why, *passed])
-        if not best or not best.candidate:
-            return self._no_wheel(found)
-        verdict = reasons.install(best, best.candidate, python_is_open)
-        return self._result(best, verdict, reasons.passed_over(newer, best))
+            why = (*self._what_to_change(), *passed_over) if self._lacks_the_gpu(best) else ()
+            why = passed_over if best and self._is_here(best) else why
+            return self._result(kept, reasons.keep(situation.paddle), why)
+        if best and best.candidate:
+            verdict = reasons.install(best, best.candidate, python_is_open)
+            result = self._result(best, verdict, passed_over)
+        else:
+            result = self._no_wheel(passed_over)
+        return result._replace(passed_over=passed_over)
 
     def _lacks_the_gpu(self, best: Recipe | None) -> bool:
         return not best and self._device == "gpu" and self._situation.paddle.device == "cpu"
@@ -169,10 +173,10 @@ class _Adviser:
     def _saying(self, texts: Iterable[Text]) -> Recommendation:
         return Recommendation(None, (), tuple(texts), self._language, self._situation.matrix.date)
 
-    def _no_wheel(self, found: Found) -> Recommendation:
+    def _no_wheel(self, passed_over: Sequence[Text]) -> Recommendation:
         situation = self._situation
         other = None if self._platform_error() else self._with_another_python(situation)
-        result = self._saying(self._what_to_change(found, other))
+        result = self._saying((*self._what_to_change(other), *passed_over))
         try:
             if other:
                 environment = situation.environment
@@ -198,7 +202,7 @@ class _Adviser:
         )
         return next(fatal, None)
 
-    def _what_to_change(self, found: Found, other: Recipe | None = None) -> Iterator[Text]:
+    def _what_to_change(self, other: Recipe | None = None) -> Iterator[Text]:
         situation, device = self._situation, self._device.upper()
         pins, python = listed(unbuildable(self._wishes[0], situation)), situation.environment.python
         if pins:
@@ -222,7 +226,6 @@ class _Adviser:
                 "The CPU wheel works here: `compatcheck recommend --device cpu`.",
                 "本机可以使用 CPU 版：`compatcheck recommend --device cpu`。",
             )
-        yield from reasons.passed_over(found.tried, None)
 
     def _remedies(self, with_python: Recipe | None) -> Sequence[Text]:
         """Try the changes that are in the user's power, alone and then together."""
@@ -253,8 +256,8 @@ class _Adviser:
             )
         return remedies or [
             Text(
-                "No other driver or Python would help. Change what the lines below name.",
-                "更换驱动或 Python 也无济于事，请改动下列原因中提到的内容。",
+                "No other driver or Python would help.",
+                "更换驱动或 Python 也无济于事。",
             )
         ]
 

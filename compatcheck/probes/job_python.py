@@ -7,7 +7,8 @@ import re
 import shutil
 from typing import NamedTuple, Sequence
 
-from compatcheck.probes.host import Host
+from compatcheck.probes.host import Host, Interpreter
+from compatcheck.probes.interpreter import ask
 
 _PYTHON = re.compile(r"(python|pypy)[\d.]*[tw]?")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=.*", re.DOTALL)
@@ -28,6 +29,14 @@ class JobPython(NamedTuple):
     host: Host  # with the variables that `env NAME=VALUE` sets
     script: str | None = None
 
+    def interpreter(self) -> Interpreter:
+        """A script's imports start in its own folder, not in the working folder."""
+        found = ask(self.host, str(self.executable))._replace(named=True)
+        if not self.script or not os.path.isfile(self.script):
+            return found
+        rest = found.path[1:] if found.path[:1] == (str(self.host.folder),) else found.path
+        return found._replace(path=(os.path.dirname(os.path.realpath(self.script)), *rest))
+
 
 def find_job_python(host: Host, command: Sequence[str]) -> JobPython:
     start = 0
@@ -38,8 +47,9 @@ def find_job_python(host: Host, command: Sequence[str]) -> JobPython:
     words = command[start:]
     found = _executable(host, words)
     script = next((word for word in words if word.endswith(".py")), None)
+    before = words[: words.index(script)] if script else ()
     guess = found or _which(host, "python") or _which(host, "python3")
-    return JobPython(guess, bool(found), host, None if "-m" in words[:2] else script)
+    return JobPython(guess, bool(found), host, None if {"-m", "-c"} & set(before) else script)
 
 
 def _stem(word: str) -> str:

@@ -64,7 +64,7 @@ def test_a_crash_that_prints_nothing_is_explained_and_repeated():
 
 def test_a_job_that_succeeds_gets_its_own_flags_and_no_comment():
     job = ["-c", "import sys; print(sys.argv[1:])", "--device", "x", "--", "--help"]
-    done = run_command("run", "--ignore", "paddle-missing", "--", sys.executable, *job)
+    done = run_command("run", "--", sys.executable, *job, COMPATCHECK_IGNORE="paddle-missing")
     assert (done.returncode, done.out, done.err) == (0, f"{job[2:]}\n", "")
 
 
@@ -235,3 +235,16 @@ def test_the_jobs_own_python_is_found(tmp_path, line, python, certain):
     found = find_job_python(host, line.format(tmp_path).split())
     assert (found.executable, found.certain) == (str(tmp_path / python), certain)
     assert found.host.variables.get("A") == ("1" if "A=1" in line else None)
+
+
+def test_a_script_imports_from_its_own_folder(tmp_path, monkeypatch):
+    (tmp_path / "tools").mkdir()
+    (tmp_path / "tools/train.py").touch()
+    monkeypatch.chdir(tmp_path)
+
+    def path(*words):
+        return find_job_python(Host.here(), [sys.executable, *words]).interpreter().path
+
+    own = path("-m", "tool", "tools/train.py")
+    assert own[0] == os.getcwd()
+    assert path("-u", "tools/train.py") == (os.path.realpath("tools"), *own[1:])

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Iterable, Sequence
 
 from compatcheck.base import versions
+from compatcheck.facts.environment import Environment, Python
+from compatcheck.facts.knowledge import Fact
 from compatcheck.fixes.pins import (
     LAST,
     allows,
@@ -18,7 +21,8 @@ from compatcheck.matrix.entries import Availability
 from compatcheck.matrix.job_entries import SuiteRelease
 from compatcheck.matrix.loading import Matrix
 from compatcheck.matrix.planning_entries import Declaration
-from compatcheck.situation.situating import Situation
+from compatcheck.situation.intent import Intent
+from compatcheck.situation.situating import Situation, situate
 
 
 def exact(pin: str) -> str | None:
@@ -47,6 +51,7 @@ def release_for(pin: str, situation: Situation) -> str | None:
     return release
 
 
+@lru_cache(maxsize=1024)
 def requirements_of(name: str, release: str, matrix: Matrix) -> tuple[str, ...] | None:
     """What a release of a suite pulls in. None if the matrix does not know its series."""
     packages = {one.id: one.package for one in matrix.suites}
@@ -113,6 +118,11 @@ class Resolver:
 
 def brought_by(pin: str, situation: Situation) -> tuple[str, ...]:
     """The pins that installing one brings with it."""
-    resolver = Resolver(situation)
+    return _brought_by(pin, situation.environment.python.version, situation.matrix)
+
+
+@lru_cache(maxsize=1024)
+def _brought_by(pin: str, python: Fact[str], matrix: Matrix) -> tuple[str, ...]:
+    resolver = Resolver(situate(Environment(python=Python(python)), Intent(), matrix))
     resolver.install([pin])
     return tuple(resolver.pulled)

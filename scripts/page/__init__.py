@@ -1,0 +1,1 @@
+"""Writes docs/planner.html: `python -m scripts.page`."""

@@ -1,0 +1,51 @@
+"""`recommend`'s answer for every choice of the page."""
+
+from __future__ import annotations
+
+import itertools
+from typing import Hashable, NamedTuple
+
+from compatcheck.base.text import Text
+from compatcheck.facts.environment import Environment
+from compatcheck.fixes.recommendation import recommend
+from compatcheck.matrix.loading import Matrix
+from compatcheck.situation.description import Description, describe
+from compatcheck.situation.intent import Intent
+from scripts.page.choices import NO_GPU, Choices
+from scripts.page.equivalence import Equivalence
+
+
+class Answer(NamedTuple):
+    fits: bool
+    commands: tuple[str, ...]
+    texts: tuple[Text, ...]  # the verdict first
+
+
+def machine(os: str, gpu: str, driver: str, python: str, matrix: Matrix) -> Environment:
+    words = Description([gpu], None if gpu == NO_GPU.value else driver, os, python or None)
+    return describe(Environment(), words, matrix)
+
+
+def answer(environment: Environment, workload: str, matrix: Matrix) -> Answer:
+    """Without the wheels that were passed over: those lines differ for every machine."""
+    result = recommend(environment, Intent(None, workload or None), matrix)
+    texts = dict.fromkeys(one for one in result.texts if one not in result.passed_over)
+    return Answer(result.wheel is not None, result.typed, tuple(texts))
+
+
+def all_answers(choices: Choices, matrix: Matrix) -> tuple[list[int], list[list[Answer]]]:
+    """For each system, GPU and driver the number of a row: its answers by Python and suite."""
+    equivalence = Equivalence(matrix)
+    kinds: dict[Hashable, int] = {}
+    numbers, rows = [], []
+    with equivalence.in_the_search():
+        for options in itertools.product(choices.os, choices.gpu, choices.driver):
+            hardware = [one.value for one in options]
+            kind = equivalence.kind_of(machine(*hardware, "", matrix))
+            if kind not in kinds:
+                kinds[kind] = len(rows)
+                pythons = (machine(*hardware, one.value, matrix) for one in choices.python)
+                pairs = itertools.product(pythons, choices.workload)
+                rows.append([answer(one, suite.value, matrix) for one, suite in pairs])
+            numbers.append(kinds[kind])
+    return numbers, rows
