@@ -42,3 +42,4 @@ class Job(NamedTuple):
     # Distributions whose compiled modules decompress data as they load, by when the job loads them.
     decompress_at_import: Fact[Tuple[str, ...]] = UNKNOWN
     decompress_later: Fact[Tuple[str, ...]] = UNKNOWN
+    overwritten: Fact[Tuple[str, ...]] = UNKNOWN  # whose compiled modules are now another's

@@ -234,6 +234,16 @@ def test_modules_that_decompress_as_they_load(here):
     here.add("scipy", "from . import core", core__so=PACKED)
     here.add("plain", "from . import core", core__so="")
     here.add("pycocotools", "from . import core", core__so=PACKED)
-    assert here.survey(zlib=True).job[2:] == (False, True, ("scipy",), ("pycocotools",))
+    assert here.survey(zlib=True).job[2:6] == (False, True, ("scipy",), ("pycocotools",))
     (here.site / "first.pth").write_text("import zlib\n")
-    assert here.survey(zlib=True).job[2:] == (True, True, (), ())
+    assert here.survey(zlib=True).job[2:6] == (True, True, (), ())
+
+
+@pytest.mark.parametrize(("last", "blamed"), [(NUMPY_1, ["opencv-python-headless"]), (NUMPY_2, [])])
+def test_of_two_opencvs_only_the_last_counts(here, last, blamed):
+    here.add("numpy", version="2.2.6")
+    here.add("paddleseg", "import cv2", ["opencv-python"])
+    here.add("opencv-python", "", ["numpy"], module="cv2", cv2__so=NUMPY_1 + "longer")
+    here.add("opencv-python-headless", "", ["numpy"], module="cv2", cv2__so=last)
+    job = here.survey().job
+    assert (job.overwritten, [one.package for one in job.flaws]) == (("opencv-python",), blamed)

@@ -122,6 +122,7 @@ def test_a_module_with_no_known_package_gets_other_advice():
         ({"importer": None}, "paddleseg/a.py:3 imports sklearn, but"),
         ({"place": None}, "paddleseg requires sklearn, but"),
         ({"place": None, "importer": None}, "The job imports sklearn, but"),
+        ({"place": None, "importer": None, "reach": "unknown"}, "Your own code may import sklearn"),
     ],
 )
 def test_who_asks_for_it(facts, start):
@@ -320,3 +321,22 @@ def test_pythons_and_their_new_venvs():
     assert pythons_for(["numpy<2", "pandas==1.5.3"], MATRIX) == ["3.11", "3.10", "3.9", "3.8"]
     assert fresh_venv("3.11.7", MATRIX)["setuptools"]
     assert fresh_venv("3.12.1", MATRIX)["setuptools"] is None
+
+
+def test_a_known_fault_never_stands_for_a_hiding_file():
+    hidden = flaw("hidden", "setuptools:setup", "setuptools", file="/job/setuptools.py")
+    assert {"setuptools-missing", "import-hidden"} <= {*problems(hidden)}
+
+
+def test_a_rule_that_breaks_paddles_import_stands_for_its_flaw():
+    found = problems(flaw("missing", "httpx", "httpx"))
+    assert "dependency-missing" in found and "import-missing" not in found
+
+
+def test_only_the_requirements_that_do_harm_are_shown_and_cured():
+    declared = {"paddleocr": ["paddlex>=3.7", "tqdm<4"]}
+    packages = {"paddlex": "3.6.0", "tqdm": "4.66.0"}
+    problem = problems(packages=packages, requirements=declared)["requirement-unmet"]
+    assert (problem.severity, problem.cure.install) == ("warning", ("paddlex>=3.7",))
+    assert problem.advice.en == "Install what is declared."
+    assert problem.evidence == {"packages.paddlex": "3.6.0"}

@@ -100,6 +100,13 @@ def stale_modules(scene: Scene) -> Iterator[tuple[str, str]]:
                 yield name, os.path.relpath(path, installed.folder).replace(os.sep, "/")
 
 
+def overwritten(scene: Scene) -> Iterator[str]:
+    """Of the OpenCV packages, which share one folder, the last to be installed is in use."""
+    found = [one for one in map(scene.site.find, scene.site.starting_with("opencv-")) if one]
+    in_use = [one for one in found if len(found) > 1 and compiled.sample(one)]
+    return (one.name for one in found if in_use and one not in in_use)
+
+
 def of_package(scene: Scene, kind: FlawKind, name: str, file: str) -> Flaw:
     """A flaw in a distribution's own files, with the import that meets it, if there is one."""
     top = _top_of(file)

@@ -42,7 +42,9 @@ class Scene:
         self.walk.own.update(self._in_checkout)
         self._walk_first_files()
         reached = (normalise(top) for _, top in self.walk.users)
-        names = dict.fromkeys([*self.roots, *(need.name for need in self.needs), *reached])
+        # Any of the OpenCV packages may be the one whose cv2 is in use.
+        shared = site.starting_with("opencv-")
+        names = dict.fromkeys([*self.roots, *shared, *(need.name for need in self.needs), *reached])
         installed = (site.find(name) for name in names if not is_paddle(name) and name != PADDLE)
         self.packages = {one.name: one for one in installed if one}
 

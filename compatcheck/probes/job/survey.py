@@ -48,6 +48,7 @@ def survey(
     )
     found = tuple(flaw for kind in kinds for flaw in list(kind)[:_MOST_OF_A_KIND])
     job = Job(tuple(one.id for one in scene.starts), found, zlib_first, zlib)
+    job = job._replace(overwritten=tuple(flaws.overwritten(scene)))
     if zlib:
         job = _with_decompression(job, packed, scene)
     return Surveyed(job, *_worth_recording(scene, found))

@@ -101,6 +101,8 @@ def _asks(flaw: Flaw, what: str) -> Text:
         return Text(f"{who} imports {what} ({flaw.place})", f"{who} 会导入 {what}（{flaw.place}）")
     if flaw.importer:
         return Text(f"{flaw.importer} requires {what}", f"{flaw.importer} 依赖 {what}")
+    if flaw.reach == "unknown":
+        return Text(f"Your own code may import {what}", f"你自己的代码可能会导入 {what}")
     return Text(f"The job imports {what}", f"任务会导入 {what}")
 
 
