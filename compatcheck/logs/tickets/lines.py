@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections import Counter
 from typing import Iterator, NamedTuple
 
 from compatcheck.base.text import Language
 
 _LONGEST_LINE = 2000
+_SHORT_LINE, _MOST_ALIKE = 16, 8
+_NO_DIGITS = str.maketrans("", "", "0123456789")
 _PICTURE = re.compile(r"!\[[^\]\n]{0,200}\]\([^)\n]{0,900}\)|<img\b[^>]{0,900}>")
 _FENCE = re.compile(r"\s*(?:```|~~~)[\w+-]*\s*$")
 # Where a program's words begin. What stands before them on the line is the person's.
 _PRINTED = re.compile(
     r"""^\W{0,4}(?:[IWEF]\d{4}[ ]\d|\d{2,4}[-/]\d\d[-/ ]\d\d[ T:]|(?i:error|warning|hint|note|omp):)
     |^\s*(?:Collecting|Downloading|Using[ ]cached|Requirement[ ]already|Looking[ ]in|Uninstalling
-        |Found[ ]existing|Successfully|Attempting|Processing|Namespace\(|[×╰│├\[]\W{0,3}(?![ xX]\]))
+        |Found[ ]existing|Successfully|Attempting|Processing|Namespace\(
+        |[×╰│├]|\[(?:\d|Hint|rank|[A-Z]{4})|\S{1,60}[ ]\d\S{1,30}[ ]requires[ ]\S+[<>=])
     |\b(?:[A-Z]\w{0,40})?(?:Error|Exception|Warning)[ ]?:(?![ ]*$)|\b[A-Z]\w{1,40}Error:
     |\b(?:ERROR|WARNING|INFO|DEBUG)\b|Traceback[ ]\(most|File[ ]"|A[ ]module[ ]that[ ]was""",
     re.VERBOSE | re.ASCII,
@@ -28,6 +32,11 @@ _WRITTEN = re.compile(
         (?i:[ ]version)?(?:[ ]*:|[ =]*v?\d[\w.]*[ ]*(?:$|[,/+]))""",
     re.VERBOSE,
 )
+_MESSAGE = re.compile(
+    r"^[\s\d>*-]|\b(?:please|you|your|install|\w\wgrade|downgrade|try|use|must|should|expected"
+    r"|requires?|requested|depends|supports?|download|instance|versions of)\b",
+    re.IGNORECASE,
+)
 _OUR_FINDING = re.compile(
     r"(?:### )?(?:ERROR|WARNING|INFO|错误|警告|提示) \\?\[[a-z][\w.]*-[\w.-]+\\?\]\s*$"
 )
@@ -35,12 +44,12 @@ _CHECKBOX = re.compile(r"\s*[-*] \[[ xX]\]")
 # A form's samples: "(如 cuda10.2)", "e.g. Linux/Windows/MacOS".
 _SAMPLE = re.compile(
     r"(?:例如|比如|(?<=[,( ])如(?![下果图何题上])|\be\.g\.|\bsuch as\b|\bfor example\b)"
-    r":? ?(?:[^:)?\s]| (?! ))*",
+    r":? ?(?:[^:)\]?\s]| (?! ))*",
     re.IGNORECASE,
 )
 # Its questions and bilingual labels, which say nothing of the writer's language.
 _FORM_WORDS = re.compile(
-    r"^\s*(?:#|\*\*.*\*\*\s*$).*|[^:]*(?:您|请提供|Please provide)[^:]*"
+    r"^\s*(?:#|\*\*.*\*\*\s*$).*|(?:^|(?<=:))[^:]*(?:您|请提供|Please provide)[^:]*"
     r"|[\u4e00-\u9fff]{1,12} ?[/|] ?[A-Z][A-Za-z ]{1,30}:"
 )
 _CHINESE = re.compile(r"[\u4e00-\u9fff]")
@@ -59,8 +68,8 @@ def has_picture(text: str) -> bool:
 
 
 def lines_of(text: str) -> Iterator[Line]:
-    fenced = printing = quoting = after_heading = False
-    for raw in _without_comments(text).splitlines():
+    fenced = printing = quoting = after_heading = introduced = False
+    for raw in _without_steps(_without_comments(text).splitlines()):
         # Full-width letters and punctuation become ASCII.
         line = _PICTURE.sub(" ", unicodedata.normalize("NFKC", raw[:_LONGEST_LINE]))
         if _FENCE.match(line):
@@ -77,9 +86,22 @@ def lines_of(text: str) -> Iterator[Line]:
         marker = _PRINTED.search(line)
         if not (line.strip() or fenced) or _WRITTEN.search(line):
             printing = False
+        elif not (fenced or introduced or _MESSAGE.search(line)):
+            printing = False  # people go on writing right below a pasted error
+        introduced = line.rstrip().endswith(":")
         written = "" if printing else line[: marker.start()] if marker else line
         printing = printing or bool(marker)
         yield Line(_SAMPLE.sub("", written), line, fenced)
+
+
+def _without_steps(lines: list[str]) -> Iterator[str]:
+    """A job prints thousands of long lines that differ only in numbers. A few show them all."""
+    shapes: Counter[str] = Counter()
+    for line in lines:
+        shape = line.translate(_NO_DIGITS)
+        shapes[shape] += 1
+        if shapes[shape] <= _MOST_ALIKE or len(shape) < _SHORT_LINE:
+            yield line
 
 
 def _without_comments(text: str) -> str:

@@ -29,16 +29,16 @@ _ELSEWHERE = _words(
     r"|requires?|recommend(?:s|ed)?|suggest(?:s|ed)?|told|at least|built for(?! cuda)"
     r"|compiled with(?= cudnn)|to buy",
     r"之前|以前|原来|原先|原本|原始|先前|此前|一开始|最开始|刚开始|起初|最初|曾|去年|另一台|另外一台|别的机器|同事"
-    r"|卸载|卸了|而不是|(?<!按)(?<!按照)(?<!符合)(?<!满足)要求|建议|推荐|至少|(?:文档|官网|教程)[上里中]?[只说写]"
+    r"|卸载|卸了|而不是|(?<!符合)(?<!满足)要求|建议|推荐|至少|(?:文档|官网|教程)[上里中]?[只说写]"
     r"|提示|让我|[想算备]买",
 )
 _WISH = _words(
     r"want(?:ed)?|would like|['d]d like|wish|hope|plan(?:s|ning)?|should|shall|(?:can|could|do) i"
-    r"|when will|will there|is there|any chance|needs?|supports?|supported|if i|going to|must",
-    r"想|希望|打算|计划|能否|能不能|可否|是否|是不是|有没有|什么时候|何时|需要|必须|要不要|(?<!不)支持|适配|如果|难道",
+    r"|when will|will there|is there|any chance|needs?|supports?(?! up to)|supported|going to|must",
+    r"想|希望|打算|计划|能否|能不能|可否|是否|是不是|有没有|什么时候|何时|需要|必须|要不要|(?<![不高只])支持|适配|难道",
 )
 _TRIED = _words(
-    r"tried|tested|attempted|also|same|either|both", r"试过|试了|尝试|测试过|也|同样|一样"
+    r"tried|tested|attempted|also|same|either|both|if i", r"试过|试了|尝试|测试过|如果|也|同样|一样"
 )
 _NOW = _words(
     r"now|current(?:ly)?|ended up|finally|(?:switch|upgrad|downgrad|mov|chang|updat)(?:ed|ing)",
@@ -51,7 +51,7 @@ _TURN = _words(
 )
 # These hold for the whole clause.
 _WORKS = _words(
-    r"works|worked|working|(?:is|was|runs?|ran|are|were|all) (?:fine|ok|okay|good)|fix(?:es|ed)"
+    r"works|worked|working|(?:is|was|runs?|ran|are|were|all) (?:fine|ok|okay|good|well)|fix(?:es|ed)"
     r"|solve[sd]|resolve[sd]|no (?:problems?|issues?|errors?)|goes away|went away|work again"
     r"|before(?=\W*$)|(?:is|are) (?:required|needed|recommended)",
     r"正常(?!安装|的)|没有?问题|没事|就好了|好的|可以(?:的|用|跑|运行|了|$)|能跑|能用|跑通|解决了|不报错|导出的|训练的",
@@ -61,6 +61,14 @@ _NOT_A_TRIAL = _words(
     r"|(?<!worked )(?<!fine )before",
     r"导出的|训练的|文档|据说|应该|如果|导入|同事|机器|电脑",
 )
+# A step that works on the way to the failure.
+_PARTLY = _words(
+    r"(?:import\w*|install\w*|run_check|cpu(?: mode)?|first \w+) (?:works|worked|is|was|runs?|ran)"
+    r"|fails?|hangs|crashes",
+    r"(?:安装|导入|检查|验证|run_check|[cC][pP][uU] ?(?:模式|上|下)?|本地\w?) ?[也都是]?(?:正常|没有?问题)",
+)
+_RESULT = re.compile(r"\s*(?:[就便才则后]|(?:and|it|which|that|then|everything|all)\b|.{1,6}$)")
+_FOLLOWED = re.compile(r"(?:[按照]|根据|\b[Aa]s\b|[Ff]ollow)[^,]{0,14}$")
 _FAILS = _words(
     r"not|never|no longer|stopped|nothing|neither|none|\w+n't|cannot",
     r"不(?!报错)|无法|没(?!有?问题|事)|未",
@@ -68,7 +76,9 @@ _FAILS = _words(
 _STILL = _words(
     r"still|too|same|no (?:luck|change)|did(?: not|n't) help", r"还是|依旧|依然|仍|也|一样"
 )
-_LIST_SO_FAR = re.compile(r"\d|^\W*(?:\w+ly|[Ee]arlier|[Aa]t first|\w{1,2}[前来始先初])\W*$")
+_LIST_SO_FAR = re.compile(
+    r"\d\.\d|\d\s*$|^\W*(?:\w+ly|[Ee]arlier|[Aa]t first|\w{1,2}[前来始先初])\W*$"
+)
 _QUESTION = re.compile(r"(?:[吗么嘛]\W*|\?\s*)$")
 _SWITCH = _words(r"to|with|use|install|switch|\w\wgrade|downgrade", r"换|改|[升降]|装|用")
 
@@ -97,14 +107,20 @@ def sets_aside(label: str) -> bool:
 
 def _pieces(part: str) -> list[str]:
     """In "Paddle 3.0 requires CUDA 11.8", the word holds only for what follows it."""
-    word = _ELSEWHERE.search(part) or _WISH.search(part)
+    word = _elsewhere(part) or _WISH.search(part)
     if word and re.match(r"(?i)previous|earlier|formerly|originally|initially|at first", word[0]):
         return [part]
     return [part[: word.start()], part[word.start() :]] if word else [part]
 
 
+def _elsewhere(text: str) -> re.Match[str] | None:
+    """Advice that was followed, "as the docs recommend", is what the writer has."""
+    word = _ELSEWHERE.search(text)
+    return None if word and _FOLLOWED.search(text, 0, word.start()) else word
+
+
 def _mood(text: str, before: Clause) -> Clause:
-    if _ELSEWHERE.search(text):
+    if _elsewhere(text):
         return Clause(text, Weight.NONE, Weight.NONE)
     if _WISH.search(text):
         return Clause(text, Weight.NONE, Weight.HINT)
@@ -118,14 +134,14 @@ def _mood(text: str, before: Clause) -> Clause:
 
 
 def _works(text: str) -> bool:
-    return bool(_WORKS.search(text)) and not _FAILS.search(text)
+    return bool(_WORKS.search(text)) and not (_FAILS.search(text) or _PARTLY.search(text))
 
 
 def _with_outcome(clause: Clause, part: str, following: str) -> Clause:
     """How it went may stand in the next clause: "I went back to 2.6.2, and it works"."""
     changed = clause.version in (Weight.NOW, Weight.TRIED) or _SWITCH.search(part)
     outcome = f"{part} {following}" if changed and not re.search(r"\d", following) else part
-    if _works(part) or (len(following) < 30 and _works(outcome) and not _TURN.search(following)):
+    if _works(part) or (_RESULT.match(following) and _works(outcome)):
         doubtful = _NOT_A_TRIAL.search(outcome) or _QUESTION.search(outcome)
         return Clause(clause.text, Weight.NONE if doubtful else Weight.WORKED, Weight.NONE)
     if changed and _QUESTION.search(part):

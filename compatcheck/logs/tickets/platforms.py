@@ -57,7 +57,7 @@ _GPU = re.compile(
 )
 # A bare number may be a size or a port.
 _A_QUANTITY = re.compile(
-    r"(?:line|port|size|端口|行|\d ?[x*×])\W{0,2}$|^ ?(?:[x*×] ?\d{3}|[张个行条次步像]|m[bs]|px)"
+    r"(?:line|port|size|端口|行|\d{3} ?[x*×])\W{0,2}$|^ ?(?:[x*×] ?\d{3}|[张个行条次步像]|m[bs]|px)"
 )
 _ABOUT_GPUS = re.compile(r"gpu|nvidia|cuda|card|显卡|卡", re.IGNORECASE)
 
@@ -82,6 +82,8 @@ def platform_claims(clause: Clause, line: str, matrix: Matrix) -> Iterator[Claim
     if _APPLE_CHIP.search(text) and re.search(r"(?i)mac|apple|苹果|芯片|chip", line):
         yield Claim("os.machine", "aarch64", min(weight, Weight.SAID))
         yield Claim("os.system", "Darwin", min(weight, Weight.HINT))
+    if "rosetta" in text.lower() and clause.version >= Weight.SAID:
+        yield Claim("os.machine", "x86_64", Weight.FORM)  # as its Python sees the machine
     if _X86_CHIP.search(text):
         yield Claim("os.machine", "x86_64", min(weight, Weight.HINT))
     if re.search(r"(?i)jetson", text):

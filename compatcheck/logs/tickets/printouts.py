@@ -19,6 +19,10 @@ _ASKED = re.compile(
     rf"\b(paddle\w*|numpy|torch)\.__version__\)?[\"')]*\s*\n'?({VERSION})'?\s*$",
     re.MULTILINE | _FLAGS,
 )
+_BUILT_WITH = re.compile(
+    r"(?m)(?:paddle\.version\.cuda\(\)[)\"]*\s*\n'?"
+    r"|^paddlepaddle-gpu \S+ requires nvidia-cuda-runtime[\w-]*==)(\d\d\.\d)"
+)
 _IN_MESSAGES = (
     (
         re.compile(rf"already satisfied: ({_NAME})(?![\w.-]).*\(({VERSION})\)\s*$", _FLAGS),
@@ -39,12 +43,13 @@ _PLATFORMS = {
     r"aarch64 GNU/Linux|^Architecture: +aarch64": ("os.machine", "aarch64"),
     r"^\s*with_gpu: (?:OFF|False)": ("paddle.device", "cpu"),  # of `paddle version`
     r"^\s*with_gpu: (?:ON|True)": ("paddle.device", "gpu"),
+    r"^'gpu:\d'$|place=(?:Place\(gpu:|CUDAPlace)": ("paddle.device", "gpu"),
     r"32 bit \(Intel\)": ("python.bits", 32),
 }
 # Weaker: a message may quote a path of the machine that built the wheel.
 _PATHS = {
     r"\.so\.\d|(?<![\w:])/(?:root|home|mnt|usr/lib|usr/local/cuda|opt/conda)/|\(core dumped\)"
-    r"|^(?:\(\S+\) )?[\w-]+@[\w-]+:[~/]|_64-linux|manylinux": "Linux",
+    r"|^(?:\(\S+\) )?[\w-]+@[\w-]+:[~/]|^\[\w+@\S+ \S+\][#$]|_64-linux|manylinux": "Linux",
     r"\b[C-H]:\\+\w|\w\.(?:dll|pyd)\b|DLL load failed": "Windows",
     r"\.dylib\b|(?<![\w:])/Users/\w|/opt/homebrew/": "Darwin",
 }
@@ -72,6 +77,9 @@ def printed_claims(lines: Sequence[str], subjects: Subjects) -> Iterator[Claim]:
     text = "\n".join(lines)
     for name, version in (*_SHOWN.findall(text), *_ASKED.findall(text)):
         yield from subjects.claims(name, version, Weight.PRINTED, exact=True)
+    for cuda in _BUILT_WITH.findall(text):
+        yield Claim("paddle.cuda", cuda, Weight.PRINTED)
+        yield Claim("paddle.device", "gpu", Weight.PRINTED)
     listing = False
     for line in dict.fromkeys(lines):
         listing = listing or bool(_HEADER.match(line))

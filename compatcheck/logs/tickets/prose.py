@@ -14,7 +14,7 @@ _NUMBER = re.compile(rf"(?<![\d.]){VERSION}(?!\d|\.\d)", _FLAGS)
 # What may stand between a name and its version.
 _LINK = re.compile(
     r"(?:[\s:=|*`'\"()_,/-]|~=|==>|\[[\w, -]{1,40}\]|\.?__version__|--version"
-    r"|\b(?:versions?|ver\.?|is|was|at|of|release|branch|toolkit|runtime|installed|only|just"
+    r"|\b(?:versions?|ver\.?|is|was|at|of|release|branch|develop|toolkit|runtime|installed|only|just"
     r"|still|[cg]pu|build|shows?|says|reports?|prints?|gives)\b"
     r"|v|版本号?|版|工具包|框架|环境|分支|显示|输出|[安]?装|[使选采]?用|最新"
     r"|[的是为了都也还])*",
@@ -58,6 +58,7 @@ _BUILD_BEFORE = re.compile(
 _BUILD = re.compile(
     r"\b([cg]pu)[ -]?(?:only )?(?:版|的 ?paddle|(?:version|build|wheel|package)\b(?! ?:))", _FLAGS
 )
+_DEVICE_AFTER = re.compile(r" ?[(-]? ?([cg]pu)(?:\)|$| ?[,/+])", _FLAGS)
 _INDEX = re.compile(r"(?<![a-z+])cu(1\d\d)(?!\d)|packages/\w+/(cpu)\b", _FLAGS)
 
 
@@ -99,6 +100,8 @@ def version_claims(clauses: Sequence[Clause], subjects: Subjects) -> Iterator[Cl
             claims = subjects.claims(name, number[0], weight, exact=exact)
             if link.endswith("~="):  # any release of that series
                 claims = subjects.claims(name, number[0].rpartition(".")[0], weight)
+            if (build := _DEVICE_AFTER.match(after)) and claims[:1] and claims[0].path == PADDLE:
+                claims.append(Claim("paddle.device", build[1].lower(), weight, number[0]))
             if not _NO_VERSION.match(after):
                 for claim in claims:
                     release = str(claim.value) if claim.path == PADDLE else release

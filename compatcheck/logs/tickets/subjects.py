@@ -15,7 +15,7 @@ PADDLE = "paddle.version"
 TOOLKIT = "libraries.toolkit.version"
 VERSION = (
     r"\d{1,4}(?:\.\d{1,5}){0,3}(?:[.-]?(?:alpha|beta|a|b|rc|dev)\.?\d{0,8})?"
-    r"(?:[.:-]?post\d{1,3})?(?:\+[a-z]\w{0,12})?"
+    r"(?:[.:-]?post\d{1,3})?(?:\+(?:cu\d+|cpu|rocm[\d.]+|git\w+))?"
 )
 # The path of a fact: its names, and the shape of its versions.
 _SUBJECTS = {
@@ -65,6 +65,8 @@ class Subjects:
             return []
         # Drivers are numbered 535.54.03, which a Version would shorten.
         value = text if path == "driver.version" else version.public
+        if name.lower() == "nvidia-smi" and re.fullmatch(r"1\d\.\d", value):
+            return [Claim("driver.cuda", value, weight)]
         if not re.fullmatch(_SUBJECTS[path][1] if path in _SUBJECTS else r"\d+\..*", value):
             return []
         if path == PADDLE:

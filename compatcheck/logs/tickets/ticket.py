@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import islice
 from typing import Any, Iterator, Mapping, NamedTuple, Sequence
 
 from compatcheck.base.text import Language
@@ -19,6 +20,7 @@ from compatcheck.logs.tickets.subjects import VERSION, Subjects
 from compatcheck.matrix.entries import Device
 from compatcheck.matrix.loading import Matrix
 
+_MOST_CLAUSES = 80  # of one line; more is data, not prose
 _FLAGS = re.IGNORECASE | re.ASCII
 # Addresses and paths name versions and systems that are not the writer's. An index's end stays.
 _ADDRESS = re.compile(
@@ -35,7 +37,8 @@ _ON_DEVICE = re.compile(
     r"(?:--device[ =]|\b(?:set_)?device ?[=(] ?[\"']?)([cg]pu)|\buse_gpu[ =]+(true|false)", _FLAGS
 )
 _GPU_SIGN = re.compile(
-    r"(?<!use_)(?<!no )(?<!没有)(?<!无)gpu|cuda|cudnn|cublas|nvidia|显卡|[nx]pu|昇腾|dcu", _FLAGS
+    r"(?<!use_)(?<!no )(?<!没有)(?<!无)(?:gpu|显卡|cuda(?!: ?n))|cudnn|cublas|nvidia|[nx]pu|昇腾|dcu",
+    _FLAGS,
 )
 _CPU_SIGN = re.compile(r"\bcpu\b(?! ?[:型])|\bpaddlepaddle\b(?![./])", _FLAGS)
 
@@ -90,7 +93,7 @@ def _written_claims(
             continue
         seen.add(line)
         clauses = []
-        for clause in clauses_of(_without_addresses(line)):
+        for clause in islice(clauses_of(_without_addresses(line)), _MOST_CLAUSES):
             yield from _named_files(clause, wrong_wheel, subjects)
             clause = clause._replace(text=_without_files(clause.text))
             yield from platform_claims(clause, line, matrix)

@@ -89,6 +89,16 @@ def test_forms_and_prose(text, facts):
         ("paddle version: same thing with both 2.6.2 and 3.0.0", ""),
         ("paddle: 2.6.2/3.0.0", ""),
         ("paddle: 3.0.0\nI also tried paddle 2.6.2.post120", "paddle=3.0.0"),
+        ("With paddleocr 2.8.1 the first call works", "paddleocr=2.8.1"),
+        ("paddle 2.6.1 安装正常，但是结果是空的", "paddle=2.6.1"),
+        ("用 pyinstaller 6.10 打包，本地跑正常", "pyinstaller=6.10"),
+        ("It ran well with numpy 1.26.4; today it is numpy 2.3.0", "numpy=2.3.0"),
+        ("按照文档建议装的 paddle 3.1.0，提示缺少文件，python 3.11", "paddle=3.1.0; python=3.11"),
+        ("文档建议装 paddle 3.1.0", ""),
+        ("如果安装 numpy 2.0.1，则报错", "numpy=2.0.1"),
+        ("KeyError: 'x'\nRunning on Debian with numpy 2.0.1", "os.system=Linux; numpy=2.0.1"),
+        ("KeyError: known are:\nDebian with numpy 2.0.1", ""),
+        ("```\nKeyError: 'x'\n\nDebian with numpy 2.0.1\n```\non scipy 1.9", "scipy=1.9"),
         ("I need help, paddle 3.0.0 dies", "paddle=3.0.0"),
         ("At first, paddle 3.0.0", ""),
         ("Will there be a wheel for CUDA 12.8 or Python 3.14?", ""),
@@ -132,6 +142,13 @@ def test_only_the_run_that_failed_gives_facts(text, facts):
         ),
         ("Driver Version: 460.89\nCUDA Version: 11.4", "driver=460.89; driver.cuda=11.4"),
         ("driver 580.65.06, CUDA 13.0", "driver=580.65.06; toolkit=13.0"),
+        ("nvidia-smi says 12.9", "driver.cuda=12.9"),
+        ("最高只支持 CUDA 11.4", "driver.cuda=11.4"),
+        ("cuda11.2+cudnn8.2.1", "toolkit=11.2; cudnn=8.2.1"),
+        ("paddle2.4.2(gpu)", "paddle=2.4.2; paddle.device=gpu"),
+        (">>> paddle.version.cuda()\n'12.6'", "paddle.cuda=12.6; paddle.device=gpu"),
+        ("paddle 3.0.0，纯 CPU，没有显卡", "paddle=3.0.0; paddle.device=cpu"),
+        ("paddle 3.0.0 on CPU, device='gpu'", "paddle=3.0.0"),
         ("CUDA 12.4 (nvidia-smi)", "driver.cuda=12.4"),
         ("I use the CUDA 12.6 build", "paddle.cuda=12.6"),
         ("paddle-gpu 3.0.0 (cuda 12.6)", "paddle=3.0.0; paddle.device=gpu; paddle.cuda=12.6"),
@@ -248,6 +265,8 @@ def test_docker_tags(text, facts):
         ("It works on Windows but fails on CentOS 7.9", "os.system=Linux; os.name=CentOS 7.9"),
         ("Mac mini M4", "os.system=Darwin; os.machine=arm64; paddle.device=cpu"),
         ("MacBook (Intel)", "os.system=Darwin; os.machine=x86_64; paddle.device=cpu"),
+        ("Mac M1 under Rosetta", "os.system=Darwin; os.machine=x86_64; paddle.device=cpu"),
+        ("OS: [e.g. Windows] Linux, 4x 3090", "os.system=Linux; gpus.name=3090"),
         ("MacBook M3, Arch: i386", "os.system=Darwin; paddle.device=cpu"),
         ("银河麒麟V10，飞腾CPU", "os.system=Linux; os.name=麒麟V10; os.machine=aarch64"),
         (
@@ -295,6 +314,12 @@ def test_the_writers_language(text, language):
 )
 def test_the_device_that_was_asked_for(text, device):
     assert read_ticket(text, MATRIX).device == device
+
+
+def test_a_jobs_steps_are_not_all_read():
+    steps = [f"step {number}, python 3.{number // 8 + 9}, no loss yet" for number in range(9)]
+    check("\n".join(steps), "python=3.9")
+    check("\n".join(steps[1:]), "")
 
 
 WORDS = "paddle -gpu python cuda 3 .0 .post117 == to 是 , / | : ( \n ``` # 4090 之前 works Error: "
