@@ -99,10 +99,13 @@ def culprits(log: str, returncode: int) -> list[str]:
         r"no module named '([\w.]+)'|cannot import name '\w+' from '([\w.]+)'|module '([\w.]+)' has"
     )
     modules = [name for found in re.findall(asked, last)[-1:] for name in found if name]
+    # A compiled module that fails to load has no frame, so the line that imports it names it.
+    modules += re.findall(r"(?:import|from) ([\w.]+).*\n(?:[ ~^]+\n)?importerror: numpy", last)
     # Otherwise the package whose code raised the error. NumPy only passes on a wrong attribute.
     frames = [one for one in re.findall(r'file "[^"]*site-packages/(\w+)', last) if one != "numpy"]
     names = set()
-    for module in modules or frames[-1:]:
+    # Every finding says "Paddle", so for a name that Paddle lacks, its user must be named.
+    for module in [one for one in modules if one != "paddle"] or frames[-1:]:
         top = module.partition(".")[0]
         names |= {module} if top == "paddle" else {top, top.replace("_", "-"), f"{top}.py"}
         names.add(_DISTRIBUTIONS.get(top, module))
