@@ -154,10 +154,10 @@ def test_fixes_say_what_to_do(log: str, machine: dict[str, Any], cause: str, adv
 
 
 def test_commands_suit_the_system_that_the_log_shows() -> None:
-    error = "\nTypeError: '%BBoxes' in operator matrix_nms should be one of [str]"
+    error = "\nUnicodeEncodeError: 'ascii' codec can't encode character"
     linux = explained('File "/home/a/ops.py", line 7' + error).diagnoses[0].finding
     windows = explained(r'File "D:\a\ops.py", line 7' + error).diagnoses[0].finding
-    assert linux.fix.commands == ("export FLAGS_enable_pir_api=0",)
+    assert linux.fix.commands == ("export PYTHONUTF8=1",)
     assert windows.fix.commands[0].startswith("set ")
 
 

@@ -80,7 +80,8 @@ def test_texts_are_in_both_languages_and_have_sources() -> None:
 
 def test_names_of_rules_exist_and_ids_are_not_theirs() -> None:
     rules = [rule.id for rule in all_rules(MATRIX)]
-    assert not {one.id for one in SIGNATURES}.intersection(rules)
+    general = (*MATRIX.reasons, *MATRIX.entries("signature", Signature))
+    assert not {one.id for one in general}.intersection(rules)  # a fault's own log may share its id
     for one in SIGNATURES:
         for name in one.explained_by:
             assert name in get_args(Area) or fnmatch.filter(rules, name), (one.id, name)
