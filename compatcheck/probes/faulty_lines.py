@@ -17,7 +17,9 @@ def find_faulty_lines(environment: Environment, site: Site, matrix: Matrix) -> d
     checkout = environment.checkout
     if checkout and checkout.path:
         package = next(one.package for one in matrix.suites if one.id == checkout.suite)
-        folders.update({one.id: checkout.path for one in matrix.suites if one.package == package})
+        hidden = {one.id for one in matrix.suites if one.package == package}
+        folders = {suite: folder for suite, folder in folders.items() if suite not in hidden}
+        folders[str(checkout.suite)] = checkout.path
     facts: dict[str, bool] = {}
     for fault in matrix.faults:
         for lines in fault.lines:

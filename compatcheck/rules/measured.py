@@ -91,7 +91,9 @@ def with_models(raised: Raised, situation: Situation) -> Raised:
     for row in _rows(situation):
         failures = [one for one in row.failures if one.fault == raised.rule.id]
         models = {model for models in row.passed.values() for model in models}
-        if failures and len(models) > 1:
+        has_lines = situation.environment.faulty_lines.get(raised.rule.id)
+        is_alike = has_lines in (None, raised.rule.id in row.faulty_lines)
+        if failures and is_alike and len(models) > 1:
             message = sentences([raised.problem.message, _told(row, failures, situation)])
             evidence = {**raised.problem.evidence, "measurement": row.id}
             return raised._replace(

@@ -1,4 +1,4 @@
-"""The manual's page of measured suites."""
+"""Write the manual's page of measured suites: `python -m scripts.suites.page`."""
 
 from __future__ import annotations
 
@@ -15,15 +15,16 @@ PAGE = Path(__file__).resolve().parents[2] / "docs" / "suites.md"
 _INTRODUCTION = """\
 # Which suite works with which Paddle
 
-Generated from `matrices/suites/` by `python -m scripts.suites.record`; do not edit.
+Generated from `matrices/suites/` by `python -m scripts.suites.page`; do not edit.
 
 Each pair was installed in a new venv and given [the small jobs of `--deep`](deep.md), on Linux
 x86_64 and on the CPU. No GPU, Windows or macOS was used, and no published weights.
 On Paddle 2.6.2, `zlib` was imported first, as `compatcheck` advises.
 
 A cell says **works** if import, train, evaluate, export and infer all passed. Otherwise it names
-the stages that failed, with the number of the error, and the stages that were not run. Inference is
-not run after a failed export. PaddleOCR's and PaddleX's packages are tried for inference only."""
+the stages that failed, with the number of the error, and the stages that were not run; the others
+passed. Inference is not run after a failed export.
+PaddleOCR's and PaddleX's packages are tried for inference only."""
 
 
 def _cell(row: Measurement | None, model: str, errors: list[str]) -> str:
@@ -41,7 +42,8 @@ def _cell(row: Measurement | None, model: str, errors: list[str]) -> str:
     if STAGES[0] in failed:
         return failed[STAGES[0]]
     not_run = [stage for stage in STAGES[1:] if stage not in (*passed, *failed)]
-    parts = [f"passed: {', '.join(['import', *passed])}", *failed.values()]
+    parts = [failed[stage] for stage in STAGES if stage in failed]
+    parts = parts or [f"passed: {', '.join(['import', *passed])}"]
     return "; ".join(parts + [f"not run: {', '.join(not_run)}"] * bool(not_run))
 
 
@@ -74,3 +76,7 @@ def suites_page(matrix: Matrix) -> str:
     tried = {recipe["suite"] for recipe in recipes().values()}
     others = ", ".join(title for suite, title in titles.items() if suite not in tried)
     return "\n\n".join([_INTRODUCTION, *sections, f"## Not run\n\n{others}."]) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_bytes(suites_page(Matrix()).encode())

@@ -1,7 +1,6 @@
-"""Write what measure.py saw into matrices/suites/, and the manual's page from that.
+"""Write what measure.py saw into matrices/suites/: `python -m scripts.suites.record FOLDER`.
 
-python -m scripts.suites.record [FOLDER]
-Pairs that FOLDER lacks keep their rows. Without FOLDER, only the page is written.
+Pairs that FOLDER lacks keep their rows.
 """
 
 from __future__ import annotations
@@ -23,7 +22,6 @@ from compatcheck.rules.trials import evidence_key
 from compatcheck.session.judging import judge_with_trials
 from compatcheck.situation.intent import Intent
 from compatcheck.situation.situating import situate
-from scripts.suites.page import PAGE, suites_page
 from scripts.suites.recipes import recipes
 
 _HEAD = "# Written by `python -m scripts.suites.record`; do not edit.\n"
@@ -34,10 +32,11 @@ def fault_of(trial: Trial, environment: Environment, matrix: Matrix) -> str | No
     """The known fault that --deep blames. A row names one only if a plain check can raise it."""
     intent = Intent("cpu", trial.subject)
     situation = situate(environment._replace(trials=(trial,)), intent, matrix)
-    known = {name for fault in matrix.faults for name in fault.ids}
+    known = {log.id: fault.id for fault in matrix.faults for log in fault.logs}
+    known.update({name: name for fault in matrix.faults for name in fault.ids})
     raised = judge_with_trials(situation, intent).raised
     blamed = (one.rule.id for one in raised if evidence_key(trial) in one.problem.evidence)
-    return next((name for name in blamed if name in known), None)
+    return next((known[name] for name in blamed if name in known), None)
 
 
 def measurement_of(seen: dict[str, Any], matrix: Matrix) -> Measurement:
@@ -106,6 +105,4 @@ def record(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for argument in sys.argv[1:]:
-        record(Path(argument))
-    PAGE.write_bytes(suites_page(Matrix()).encode())
+    record(Path(sys.argv[1]))

@@ -107,3 +107,13 @@ def test_a_known_fault_gains_the_models_and_stays_one_finding():
 )
 def test_working_releases(row, expected):
     assert working_releases(matrix_with(**row), "paddlespeech", "3.2.0") == expected
+
+
+@pytest.mark.parametrize(
+    ("in_row", "here"), [([], False), ([], True), (["bug"], True), (["bug"], False)]
+)
+def test_the_models_are_told_only_from_a_source_with_the_same_lines(in_row, here):
+    failures = [{**ROW["failures"][0], "fault": "bug"}]
+    matrix = matrix_with([FAULT], failures=failures, faulty_lines=in_row)
+    message = findings(matrix, faulty_lines={"bug": here})["bug"].message
+    assert (TOLD in message) == (here == bool(in_row))

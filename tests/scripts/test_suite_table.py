@@ -16,7 +16,7 @@ STAGES = {"import": "suite-import", "training": "train", "export": "export", "in
 
 
 def test_the_page_is_current():
-    assert PAGE.read_text(encoding="utf-8") == suites_page(MATRIX), "run scripts.suites.record"
+    assert PAGE.read_text(encoding="utf-8") == suites_page(MATRIX), "run scripts.suites.page"
 
 
 def test_each_row_is_of_a_recipe():
