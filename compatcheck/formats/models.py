@@ -31,7 +31,10 @@ def read_pir(data: bytes) -> Program:
     def note(node: dict[str, object]) -> dict[str, object] | None:
         kind, attributes = node.get("#"), node.get("A")
         if kind == "p" and isinstance(attributes, list):
-            parameters.update(one for one in attributes if isinstance(one, str))
+            # The first flag of "OA" is `persistable`. An LSTM's dropout state is not saved.
+            name, flags = str(attributes[-1]), node.get("OA")
+            if flags[0] if isinstance(flags, list) else "non_persistable" not in name:
+                parameters.add(name)
         elif "O" in node and (operator := _OPERATOR.fullmatch(str(kind))):
             operators.add(operator[1])
         return None if kind else node  # the graph itself is not kept

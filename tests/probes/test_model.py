@@ -1,6 +1,7 @@
 """`--model`, on models that real releases of Paddle saved."""
 
 import io
+import json
 import shutil
 import struct
 from pathlib import Path
@@ -91,6 +92,16 @@ def test_damage(release, name, change, facts, tmp_path):
     model = read_model(str(folder))
     assert (model.program, model.parameters) == facts
     assert judged(folder, release) == {"model-incomplete": "error"}
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "tensors"),
+    [("w", [1, 0, 1], 1), ("state", [0, 1, 0], 0), ("w", None, 1), ("a__non_persistable", None, 0)],
+)
+def test_only_persistable_parameters_are_in_the_file(name, flags, tensors):
+    parameter = {"#": "p", "A": [0, 1, 1, name], **({"OA": flags} if flags else {})}
+    program = {"base_code": {"version": 4}, "program": [parameter, parameter]}
+    assert models.read_pir(json.dumps(program).encode()).tensors == tensors
 
 
 def test_a_type_that_is_not_known_here_is_no_damage():

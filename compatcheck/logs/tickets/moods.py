@@ -51,8 +51,9 @@ _TURN = _words(
 )
 # These hold for the whole clause.
 _WORKS = _words(
-    r"works|worked|working|(?:is|was|runs?|ran|are|were|all) (?:fine|ok|okay|good|well)|fix(?:es|ed)"
-    r"|solve[sd]|resolve[sd]|no (?:problems?|issues?|errors?)|goes away|went away|work again"
+    r"works|worked|working|(?:is|was|runs?|ran|are|were|all) (?:fine|ok|okay|good|well)"
+    r"|fix(?:es|ed)|solve[sd]|resolve[sd]"
+    r"|no (?:problems?|issues?|errors?)|goes away|went away|work again"
     r"|before(?=\W*$)|(?:is|are) (?:required|needed|recommended)",
     r"正常(?!安装|的)|没有?问题|没事|就好了|好的|可以(?:的|用|跑|运行|了|$)|能跑|能用|跑通|解决了|不报错|导出的|训练的",
 )
@@ -65,7 +66,8 @@ _NOT_A_TRIAL = _words(
 _PARTLY = _words(
     r"(?:import\w*|install\w*|run_check|cpu(?: mode)?|first \w+) (?:works|worked|is|was|runs?|ran)"
     r"|fails?|hangs|crashes",
-    r"(?:安装|导入|检查|验证|run_check|[cC][pP][uU] ?(?:模式|上|下)?|本地\w?) ?[也都是]?(?:正常|没有?问题)",
+    r"(?:安装|导入|检查|验证|run_check|[cC][pP][uU] ?(?:模式|上|下)?|本地.?)"
+    r" ?[也都是]?(?:正常|没有?问题)",
 )
 _RESULT = re.compile(r"\s*(?:[就便才则后]|(?:and|it|which|that|then|everything|all)\b|.{1,6}$)")
 _FOLLOWED = re.compile(r"(?:[按照]|根据|\b[Aa]s\b|[Ff]ollow)[^,]{0,14}$")

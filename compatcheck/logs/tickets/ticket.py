@@ -37,7 +37,8 @@ _ON_DEVICE = re.compile(
     r"(?:--device[ =]|\b(?:set_)?device ?[=(] ?[\"']?)([cg]pu)|\buse_gpu[ =]+(true|false)", _FLAGS
 )
 _GPU_SIGN = re.compile(
-    r"(?<!use_)(?<!no )(?<!没有)(?<!无)(?:gpu|显卡|cuda(?!: ?n))|cudnn|cublas|nvidia|[nx]pu|昇腾|dcu",
+    r"(?<!use_)(?<!no )(?<!没有)(?<!无)(?:gpu|显卡|cuda(?!: ?n))"
+    r"|cudnn|cublas|nvidia|[nx]pu|昇腾|dcu",
     _FLAGS,
 )
 _CPU_SIGN = re.compile(r"\bcpu\b(?! ?[:型])|\bpaddlepaddle\b(?![./])", _FLAGS)
