@@ -59,7 +59,9 @@ class _Talk:
         self._request, self._arguments = request, request.arguments
         self._language = language_for(sys.stderr, request.language)
         self.intent, host = intent_of(request), Host.here()
-        self.place = Workplace(host, for_command(host, self._arguments.python), self.say)
+        self.place = Workplace(
+            host, for_command(host, self._arguments.python), request.matrix, self.say
+        )
         at_terminal = bool(sys.stdin and sys.stdin.isatty())
         self.may_change = not self._arguments.dry_run and (self._arguments.yes or at_terminal)
         self.environment = Environment()  # as last seen, and not redacted
@@ -86,7 +88,7 @@ class _Talk:
         pages = [undo_page(*changes, one) for one in (self._language, self._request.language)]
         if not self._agree(*pages):
             return "not-applied"
-        restored = restore(record, place, self.environment, self._request.matrix)
+        restored = restore(record, place, self.environment)
         if restored:
             records.forget(place)
         self._observe()

@@ -18,8 +18,14 @@ from compatcheck.probes.interpreter import ask
 from compatcheck.session.fixing import record
 from compatcheck.session.fixing.workplace import Workplace
 from tests.installs import add_dependencies, add_distribution, add_paddle
+from tests.support import MATRIX
 
-INDEX = {"a": ["1.0", "2.0", "3.0"], "b": ["1.0", "2.0"], "user": ["1.0", "2.0"]}
+INDEX = {
+    "a": ["1.0", "2.0", "3.0"],
+    "b": ["1.0", "2.0"],
+    "user": ["1.0", "2.0"],
+    "paddledet": ["2.6.0"],
+}
 FAULT = """
 [[fault]]
 id = "site-{name}"
@@ -146,6 +152,14 @@ def test_a_failed_install_is_put_back_and_tried_without_its_precautions(lab):
     assert lab.calls[1:] == ["install --force-reinstall --no-deps b==2.0", "install a<3"]
 
 
+def test_a_suite_whose_requirements_cannot_be_met_is_tried_without_them(lab):
+    lab.fault("a", '"packages.a" = ">=3"', 'install = ["a<3", "paddledet==2.6.0"]')
+    lab.before_call = lambda words: "paddledet==2.6.0" not in words or "--no-deps" in words
+    lab.fix("--yes")
+    assert lab.calls[2] == "install --force-reinstall --no-deps paddledet==2.6.0"
+    assert lab.has("a") == "2.0"
+
+
 def test_with_no_network_paddle_is_not_removed(lab):
     (lab.site / "paddle/libs/libphi.so").unlink()
     lab.before_call, before = lambda words: False, lab.names()
@@ -207,7 +221,7 @@ def test_a_record_that_was_tampered_with_gives_pip_no_option(lab):
 
 def test_a_second_run_waits_for_the_first(lab):
     host, said = Host.here(), []
-    first, second = (Workplace(host, ask(host, lab.prefix), said.append) for _ in range(2))
+    first, second = (Workplace(host, ask(host, lab.prefix), MATRIX, said.append) for _ in range(2))
     first.lock()
     waiting = threading.Thread(target=second.lock)
     waiting.start()

@@ -8,7 +8,6 @@ from compatcheck.base import versions
 from compatcheck.base.names import is_paddle
 from compatcheck.fixes.pins import allows, name_of, range_of
 from compatcheck.matrix.job_entries import Program
-from compatcheck.matrix.loading import Matrix
 from compatcheck.probes import inventory
 from compatcheck.probes.job.packages import Site
 from compatcheck.probes.job.requirements import declared_requirements
@@ -17,7 +16,7 @@ from compatcheck.session.fixing.record import Package
 from compatcheck.session.fixing.workplace import Workplace
 
 
-def follow_down(before: Mapping[str, Package], place: Workplace, matrix: Matrix) -> Install | None:
+def follow_down(before: Mapping[str, Package], place: Workplace) -> Install | None:
     """Named beside the lowered packages, each is moved to a release that accepts them."""
     interpreter = place.interpreter
     now = inventory.distributions(interpreter)
@@ -27,7 +26,7 @@ def follow_down(before: Mapping[str, Package], place: Workplace, matrix: Matrix)
         if name in before and versions.numbers(one.version) < versions.numbers(before[name].version)
     }
     # Which Paddle and which suite to use is for the rules to say.
-    programs = {one.package for one in matrix.entries("program", Program)}
+    programs = {one.package for one in place.matrix.entries("program", Program)}
     movable = [
         one
         for name, one in now.items()

@@ -12,7 +12,6 @@ from compatcheck.base.names import is_paddle
 from compatcheck.base.text import Text
 from compatcheck.facts.environment import Environment
 from compatcheck.fixes.tools import is_plain
-from compatcheck.matrix.loading import Matrix
 from compatcheck.probes import inventory
 from compatcheck.probes.installer import conda_packages
 from compatcheck.session.fixing import record as records
@@ -52,7 +51,7 @@ def difference(record: Record, place: Workplace) -> Difference:
     return Difference([name for name in now if name not in record.packages], changed, files)
 
 
-def restore(record: Record, place: Workplace, environment: Environment, matrix: Matrix) -> bool:
+def restore(record: Record, place: Workplace, environment: Environment) -> bool:
     """Whether all of it is back."""
     for path in _new_entries(record, place):
         # pip cannot remove what it had set aside, nor a package whose list of files is missing.
@@ -67,7 +66,7 @@ def restore(record: Record, place: Workplace, environment: Environment, matrix: 
         place.run(tool.pip("uninstall", *added), environment)
     if not record.finished:
         _delete_orphans(record, place)
-    _reinstall(difference(record, place).changed, record, place, environment, matrix)
+    _reinstall(difference(record, place).changed, record, place, environment)
     # ensurepip may just have brought these.
     added = list(filter(is_plain, difference(record, place).added))
     if added:
@@ -133,9 +132,7 @@ def _names(packages: Iterable[str]) -> set[str]:
     return {one.partition("=")[0] for one in packages}
 
 
-def _reinstall(
-    pins: list[str], record: Record, place: Workplace, environment: Environment, matrix: Matrix
-) -> None:
+def _reinstall(pins: list[str], record: Record, place: Workplace, environment: Environment) -> None:
     tool, pins = place.tool(environment), list(filter(is_plain, pins))
     now = inventory.distributions(place.interpreter)
     for one in (now.get(pin.partition("==")[0]) for pin in pins):
@@ -148,7 +145,9 @@ def _reinstall(
         for pin in others:
             place.run(tool.reinstall([pin]), environment)
     wheel = (
-        next((one for one in matrix.wheels if one.id == record.wheel), None) if paddles else None
+        next((one for one in place.matrix.wheels if one.id == record.wheel), None)
+        if paddles
+        else None
     )
     # Of two wheels in one folder, the one that was in use goes in last.
     for in_use, pin in sorted(

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import tempfile
-from typing import Callable, NamedTuple, Sequence
+from typing import Callable, Iterator, NamedTuple, Sequence
 
 from compatcheck.base.text import Text
 from compatcheck.facts.environment import Environment
 from compatcheck.fixes.commands import changes_environment
-from compatcheck.fixes.pins import name_of
+from compatcheck.fixes.lowering import combined, other_than_pins, pins_in
+from compatcheck.fixes.pins import name_of, releases_of
 from compatcheck.fixes.planning import Plan, make_plan
 from compatcheck.fixes.settling import errors_of, faults_of
 from compatcheck.fixes.tools import is_plain, named_in
 from compatcheck.probes import inventory
 from compatcheck.render.fix import Ending, Proposal
 from compatcheck.rules.base import Raised
-from compatcheck.rules.steps import Install, Remove, Step
+from compatcheck.rules.steps import Install, Remove, Step, Supply
 from compatcheck.session.fixing import record as records
 from compatcheck.session.fixing.followers import follow_down
 from compatcheck.session.fixing.record import Record
@@ -26,7 +27,7 @@ from compatcheck.situation.intent import Intent
 from compatcheck.situation.situating import Situation
 
 _MOST_ROUNDS = 12
-_MOST_FAILURES = 4  # with no network, every other wheel would fail too
+_MOST_FAILURES = 6  # with no network, every other wheel would fail too
 _PUTTING_BACK = Text("That failed. Putting back what was there.", "该步骤失败，正在恢复原状。")
 _WORSE = Text(
     "The changes led to an error that was not there before. Taking them back.",
@@ -111,12 +112,24 @@ class Fixer:
         for wanted in (faults, errors_of(faults)):
             plan = make_plan(wanted, situation, self._intent.ignore, self._failed)
             steps = list(filter(self._may_take, plan.steps))
-            # A range that was only a precaution may be what the installer could not meet.
-            bare = [one._replace(keep=()) if isinstance(one, Install) else one for one in steps]
-            for attempt in (steps, bare) if self._failures else (steps,):
+            for attempt in self._attempts(steps) if self._failures else [steps]:
                 if attempt and attempt not in self._tried:
                     return plan, attempt
         return None, ()
+
+    def _attempts(self, steps: Sequence[Step]) -> Iterator[Sequence[Step]]:
+        """The same plan, asking less and less of the installer."""
+        yield steps
+        bare = [one._replace(keep=()) if isinstance(one, Install) else one for one in steps]
+        yield bare
+        # A suite may declare a ceiling that this Python cannot meet, and work without it.
+        # The next check names whatever it really lacks.
+        pins = pins_in(bare)
+        suites = tuple(pin for pin in pins if releases_of(name_of(pin), self.look.situation))
+        rest = tuple(pin for pin in pins if pin not in suites)
+        if suites and errors_of(self.look.faults) and not self._place.project:
+            others = [Install(rest)] if rest else []
+            yield combined([Supply(suites, again=True), *others, *other_than_pins(bare)])
 
     def _may_take(self, step: Step) -> bool:
         """An editable install is the user's own source tree."""
@@ -172,7 +185,7 @@ class Fixer:
 
     def _follow_down(self, before: Record) -> bool:
         """False if the environment is left half changed."""
-        step = follow_down(before.packages, self._place, self.look.situation.matrix)
+        step = follow_down(before.packages, self._place)
         if not step or not self._may_take(step) or not self._agree(self._proposal([step], ())):
             return True
         now = self._record()
@@ -183,7 +196,7 @@ class Fixer:
         return self._restore(record)
 
     def _restore(self, record: Record) -> bool:
-        return restore(record, self._place, self.look.environment, self.look.situation.matrix)
+        return restore(record, self._place, self.look.environment)
 
     def _note_failure(self, plan: Plan) -> None:
         """Once the same plan has nothing left to try, look for another wheel or release."""

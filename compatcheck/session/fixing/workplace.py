@@ -16,6 +16,8 @@ from compatcheck.facts.environment import Environment
 from compatcheck.fixes.commands import shell_in_use
 from compatcheck.fixes.shell import Unquotable
 from compatcheck.fixes.tools import Call, Tool, is_plain, named_in
+from compatcheck.matrix.entries import Availability
+from compatcheck.matrix.loading import Matrix
 from compatcheck.probes import inventory
 from compatcheck.probes.host import Host, Interpreter
 from compatcheck.probes.installer import find_program, find_project
@@ -34,8 +36,10 @@ _WAITING = Text(
 
 
 class Workplace:
-    def __init__(self, host: Host, interpreter: Interpreter, say: Callable[[Text], None]) -> None:
-        self.host, self.interpreter, self.say = host, interpreter, say
+    def __init__(
+        self, host: Host, interpreter: Interpreter, matrix: Matrix, say: Callable[[Text], None]
+    ) -> None:
+        self.host, self.interpreter, self.matrix, self.say = host, interpreter, matrix, say
         self.project = find_project(host, interpreter, Site(interpreter))
         self.ran: list[str] = []  # the lines that succeeded
         self._lock: IO[bytes] | None = None
@@ -119,7 +123,11 @@ class Workplace:
 
     def _variables(self) -> dict[str, str]:
         prefix = self.interpreter.prefix
+        # A build of one of these takes a long time, and mostly fails on a Python with no wheel.
+        large = [one.id for one in self.matrix.entries("availability", Availability) if one.oldest]
         return {
+            "PIP_ONLY_BINARY": ",".join(large),
+            "UV_NO_BUILD_PACKAGE": " ".join(large),
             **{name: one for name, one in self.host.variables.items() if name not in _DROPPED},
             **dict.fromkeys(("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT") * bool(self.project), prefix),
             "COMPATCHECK": "off",
