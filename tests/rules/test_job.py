@@ -340,3 +340,34 @@ def test_only_the_requirements_that_do_harm_are_shown_and_cured():
     assert (problem.severity, problem.cure.install) == ("warning", ("paddlex>=3.7",))
     assert problem.advice.en == "Install what is declared."
     assert problem.evidence == {"packages.paddlex": "3.6.0"}
+
+
+@pytest.mark.parametrize(
+    ("facts", "skipped"),
+    [
+        ({"packages": {"numpy": "2.2.6"}, "requirements": {"paddlepaddle": ["numpy"]}}, set()),
+        (
+            {"packages": {"numpy": "2.2.6"}, "requirements": {"paddlepaddle": ["numpy", "httpx"]}},
+            {"dependency-missing"},
+        ),
+        ({"requirements": {"paddlepaddle": ["unheard-of"]}}, {"dependency-missing"}),
+        ({}, {"dependency-missing", "requirement-unmet"}),
+        ({"paddle": None}, set()),
+    ],
+)
+def test_requirements_are_judged_only_from_known_facts(facts, skipped):
+    machine = decode(Environment, {"paddle": {"version": "3.2.2"}, **facts})
+    names = {name for name, _ in judge(situate(machine, Intent(), MATRIX)).skipped}
+    assert names & {"dependency-missing", "requirement-unmet"} == skipped
+
+
+def test_paddle_needs_only_what_its_own_release_imports():
+    assert "dependency-missing" not in problems(packages={"six": None})
+
+
+def test_one_unmet_requirement_is_a_cause_that_a_known_fault_can_share():
+    packages = {"a": "1.0", "b": None}
+    one = problems(packages=packages, requirements={"lib": ["a>=2"]})["requirement-unmet"]
+    two = problems(packages=packages, requirements={"lib": ["a>=2", "b"]})["requirement-unmet"]
+    assert (one.cause, two.cause) == ("lib needs a", None)
+    assert two.message.en.endswith("lib: a>=2 (1.0); lib: b (-).")
