@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 import contextlib
-import os
 import re
+import sys
 from collections import deque
 from pathlib import Path
 from typing import Iterable, Iterator, NamedTuple
@@ -18,8 +18,10 @@ from compatcheck.probes.job.packages import Installed, Site, read_file
 
 _EXTRA = re.compile(r"""\bextra *== *["']([^"']*)""")
 _SIMPLE_TEST = re.compile(
-    r"""python_version *([<>]=?|==) *["'](\d\.\d+)["']|== *["'][Ww]in(?:32|dows)"""
+    r"""python_version *([<>]=?|==) *["'](\d\.\d+)["']"""
+    r"""|(?:sys_platform|platform_system) *== *["'](\w+)"""
 )
+_SYSTEM_NAMES = ("win32", "windows") if sys.platform == "win32" else (sys.platform,)
 
 
 class Need(NamedTuple):
@@ -80,11 +82,13 @@ def _need(
 
 def _holds(marker: str, extra: str, interpreter: Interpreter) -> bool:
     python = interpreter.version.rpartition(".")[0]
-    # Nearly all unmet lines are for another Python or for Windows, which needs no parser.
+    # Nearly all unmet lines are for another Python or another system, which needs no parser.
     tests = _SIMPLE_TEST.findall(marker) if " or " not in marker else []
     if any(
-        versions.fit(python, test + bound, 1) is versions.Fit.NO if bound else os.name != "nt"
-        for test, bound in tests
+        versions.fit(python, test + bound, 1) is versions.Fit.NO
+        if bound
+        else system.lower() not in _SYSTEM_NAMES
+        for test, bound, system in tests
     ):
         return False
     from packaging.markers import Marker
