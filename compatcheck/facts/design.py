@@ -12,7 +12,7 @@ class Refusal(NamedTuple):
     place: str  # requirements.txt:3
     # python: no wheel for this Python or system. index: it is on an index that is not named, and
     # `other-index` where another is. conflict: `detail` asks for another version.
-    cause: Literal["python", "index", "other-index", "conflict"]
+    cause: Literal["python", "index", "other-index", "conflict", "mistyped"]
     detail: Optional[str] = None  # the Pythons that have one, the index, or the other requirement
 
 

@@ -61,7 +61,7 @@ def about(recipe: Recipe) -> Iterator[Text]:
         pins, cause = listed(raised.problem.cure.install), raised.rule.id
         yield (
             Text(
-                f"{pins} is installed with it, to avoid {cause}.",
+                f"The commands install {pins}, to avoid {cause}.",
                 f"同时安装 {pins}，以避免 {cause}。",
             )
             if pins

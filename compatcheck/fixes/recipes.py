@@ -172,7 +172,11 @@ def unbuildable(wish: Wish, situation: Situation) -> list[str]:
 
 
 def with_wish(situation: Situation, wish: Wish) -> Situation:
-    pins = tuple(merged([*wish.pins, *wish.implied]))
+    pins, job = tuple(merged([*wish.pins, *wish.implied])), situation.environment.job
+    if wish.in_checkout and job.flaws:  # a module of no known package may come with the others
+        flaws = tuple(one for one in job.flaws if one.kind != "missing" or one.package)
+        environment = situation.environment._replace(job=job._replace(flaws=flaws))
+        situation = situation._replace(environment=environment)
     return with_steps(situation, [Install(pins)]) if pins else situation
 
 

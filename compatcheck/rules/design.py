@@ -44,6 +44,11 @@ def _words(refusal: Refusal) -> tuple[Text, Text]:
             ),
             Text("Change one of the two.", "请修改其中一项。"),
         )
+    if cause == "mistyped":
+        return (
+            Text(f"{place}: {requirement} is mistyped.", f"{place}：{requirement} 写法有误。"),
+            Text("Write it as name==1.2, in ASCII.", "请用半角字符写成 name==1.2 的形式。"),
+        )
     if cause == "python":
         use = Text(f"These Pythons have one: {detail}.", f"以下 Python 有对应的安装包：{detail}。")
         recipe = Text(

@@ -72,7 +72,9 @@ def test_a_suite_comes_in_one_command_with_paddle_and_every_pin_that_check_knows
     (line,) = [one for one in result.commands if one.startswith(PIP)]
     assert line.startswith(f"{PIP} paddlepaddle==")
     assert all(pin in line for pin in ("paddlenlp==", "aistudio-sdk==0.2.6", '"huggingface-hub<2"'))
-    assert any(one.startswith("huggingface-hub<2 is installed with it") for one in result.reasons)
+    assert any(
+        one.startswith("The commands install huggingface-hub<2, to") for one in result.reasons
+    )
     assert (result.python, result.requirements[0]) == ("3.10.12", "# Python 3.10.12")
 
 

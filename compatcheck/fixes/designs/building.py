@@ -12,11 +12,12 @@ from compatcheck.facts.gpus import Library
 from compatcheck.facts.knowledge import UNKNOWN
 from compatcheck.fixes.designs import sourcing
 from compatcheck.fixes.designs.images import on_image
-from compatcheck.fixes.designs.lines import Pin, pins_of
-from compatcheck.fixes.designs.resolving import Resolver, clash, exact
+from compatcheck.fixes.designs.lines import Pin, is_mistyped, pins_of
+from compatcheck.fixes.designs.resolving import Resolver, clash, exact, requirements_of, series
 from compatcheck.fixes.pins import allows, merged, name_of, without_wheels
 from compatcheck.formats.blueprints.blueprint import Action, Blueprint
 from compatcheck.matrix.entries import Provider
+from compatcheck.matrix.histories import History
 from compatcheck.matrix.loading import Matrix
 from compatcheck.matrix.mentions import mentioned_packages, mentioned_variables
 from compatcheck.rules.base import listed
@@ -89,7 +90,10 @@ class _Builder:
         kind, install = action
         environment, blueprint = self._situation.environment, self._blueprint
         blueprint.unresolved += install.unresolved
-        pins = list(pins_of(install.requirements, environment, self._pythons, blueprint))
+        mistyped = [one for one in install.requirements if kind == "pip" and is_mistyped(one)]
+        self._refusals += [Refusal(one.text[:80], one.place, "mistyped") for one in mistyped]
+        lines = (one for one in install.requirements if kind != "pip" or not is_mistyped(one))
+        pins = list(pins_of(lines, environment, self._pythons, blueprint))
         if kind == "uninstall":
             self._uninstall([name_of(pin.text) for pin in pins])
             return
@@ -102,7 +106,9 @@ class _Builder:
         for pin in (one for one in pins if one not in others):
             own = [one for one in limits if name_of(one) == name_of(pin.text)]
             self._install_paddle(pin._replace(text=merged([pin.text, *own])[0]), action)
-            wanted += [one.id for one in self._situation.matrix.dependencies if not one.releases]
+            # Of Paddle's dependencies, these have a ceiling in no release.
+            histories = self._situation.matrix.entries("history", History)
+            wanted += [one.id for one in histories if one.compiled_against]
         self._resolver.pulled.clear()
         opaque = set(self._resolver.opaque)
         self._resolver.install(wanted, limits, install.upgrade)
@@ -175,12 +181,7 @@ class _Builder:
         environment, blueprint = self._situation.environment, self._blueprint
         matrix, found = self._situation.matrix, self._resolver.versions
         complete = not (self._resolver.opaque or blueprint.unresolved or blueprint.opaque)
-        in_venv = all(one.kind == "pip" for one in blueprint.actions) and (
-            blueprint.image is None or "python:" in blueprint.image
-        )
-        if complete and in_venv and environment.python.version:
-            fresh = fresh_venv(environment.python.version, matrix)
-            found = {**{name: None for name, one in fresh.items() if not one}, **found}
+        found = {**dict.fromkeys(self._absent(complete)), **found}
         named = mentioned_packages(matrix)
         pinned = {*blueprint.locked, *(name for name, pin in self._asked.items() if exact(pin))}
         notes = [
@@ -188,7 +189,9 @@ class _Builder:
             for place, why in blueprint.unresolved
         ]
         notes += self._gaps(file, [one for one in self._asked if one in named and one not in found])
-        assumed = [] if complete else [name for name in found if name not in pinned]
+        # pip keeps what a venv starts with, and uv's start with nothing.
+        bundled = fresh_venv(environment.python.version or "", matrix)
+        assumed = [one for one in found if one not in pinned and (not complete or bundled.get(one))]
         design = Design(
             file,
             tuple(self._asked.values()),
@@ -206,6 +209,25 @@ class _Builder:
         return environment._replace(
             paddle=self._paddle, packages=found, libraries=libraries, design=design
         )
+
+    def _absent(self, complete: bool) -> list[str]:
+        """What this Python's venvs lack, if nothing can bring it."""
+        blueprint, matrix = self._blueprint, self._situation.matrix
+        python, release = (
+            self._situation.environment.python.version,
+            (self._paddle or Paddle()).version,
+        )
+        own = requirements_of("paddlepaddle", series(release), matrix)
+        in_venv = all(one.kind != "conda" for one in blueprint.actions) and (
+            blueprint.image is None or "python:" in blueprint.image
+        )
+        if not python or own is None or not in_venv:
+            return []
+        # The output of `pip freeze` lists all that pip would bring.
+        frozen = all(map(exact, self._asked.values())) and {*map(name_of, own)} <= {*self._asked}
+        brought = {*map(name_of, own), *self._resolver.present}
+        lacking = (name for name, one in fresh_venv(python, matrix).items() if not one)
+        return [name for name in lacking if name not in brought] if complete or frozen else []
 
     def _gaps(self, file: str, vague: list[str]) -> list[Text]:
         names = listed(name for name in vague if not is_paddle(name))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import re
-import unicodedata
 from typing import Iterable, Iterator, NamedTuple
 from urllib.parse import unquote
 
@@ -25,6 +24,7 @@ _PLATFORMS = {
     "Darwin": {"sys_platform": "darwin", "os_name": "posix"},
 }
 _MACHINES = {"Linux": ("x86_64", "aarch64"), "Windows": ("AMD64",), "Darwin": ("x86_64", "arm64")}
+_MISTYPED = re.compile(r"[\w.-]+ *=(?!=)|[^;]*[^\x00-\x7f]", re.ASCII)
 _LONGEST = 500
 
 
@@ -32,6 +32,11 @@ class Pin(NamedTuple):
     text: str  # a normalised name, its extras and a range
     place: str
     address: str | None = None  # of the wheel, where the line names one
+
+
+def is_mistyped(line: Line) -> bool:
+    """One `=`, or a full-width character: no release of pip takes those."""
+    return bool(_MISTYPED.match(line.text)) and not re.search(r"[/\\]", line.text)
 
 
 def pins_of(
@@ -79,11 +84,6 @@ def _why_not(text: str) -> Text:
         return Text("holds a variable that has no value here", "含有此处没有取值的变量")
     if re.search(r"[/\\]|^\.", text):
         return Text("is a path or an address", "是路径或网址")
-    if unicodedata.normalize("NFKC", text) != text:
-        return Text(
-            "has full-width or other special characters, which pip refuses",
-            "含有全角或其他特殊字符，pip 不接受",
-        )
     return Text("is not a valid requirement", "不是有效的依赖写法")
 
 

@@ -64,12 +64,12 @@ def requirements_of(name: str, release: str, matrix: Matrix) -> tuple[str, ...] 
     declared = [
         one.requires
         for one in declarations
-        if name_of(one.id) == name and release in (exact(one.id), _series(exact(one.id)))
+        if name_of(one.id) == name and release in (exact(one.id), series(exact(one.id)))
     ]
     return tuple(dict.fromkeys(sum((*declared, *today), ()))) if declared or today else None
 
 
-def _series(release: str | None) -> str:
+def series(release: object) -> str:
     return ".".join(map(str, versions.major_minor(release)))
 
 

@@ -9,7 +9,8 @@ from compatcheck.cli.hook import check_files
 from compatcheck.facts.environment import Environment
 from compatcheck.facts.records import decode, encode
 from compatcheck.fixes.designs.building import build
-from compatcheck.fixes.designs.resolving import clash, release_for
+from compatcheck.fixes.designs.resolving import clash, release_for, requirements_of
+from compatcheck.fixes.pins import name_of
 from compatcheck.formats.blueprints.reading import read_blueprint
 from compatcheck.matrix.loading import BUILT_IN
 from compatcheck.matrix.planning_entries import Image
@@ -154,6 +155,14 @@ def test_what_pip_will_refuse(built, text, python, refusal, severity):
     assert "python-unsupported" not in faults(machine)
 
 
+@pytest.mark.parametrize("line", ["numpy=1.26", "numpy＝＝1.26", "numpy>=1.2，<2"])
+def test_a_mistyped_line_is_an_error(built, line):
+    machine = built(f"paddlepaddle\n{line}  # 注释")
+    found = finding(machine, "requirement-not-installable")
+    assert (found.severity, found.message) == ("error", f"r.txt:2: {line} is mistyped.")
+    assert unresolved(machine) == []
+
+
 def test_an_unpinned_dependency_is_an_error_only_if_nothing_can_hold_it_back(built):
     text = "paddlepaddle==2.6.1\n"
     assert faults(built(text))["numpy2-wrong-results"] == "error"
@@ -179,8 +188,17 @@ def test_setuptools_is_absent_only_where_nothing_could_bring_it(built):
         return built(text, python=python)["packages"].get("setuptools", "unknown")
 
     assert setuptools("paddlepaddle==2.6.2", "3.12") is None
+    assert setuptools("paddlepaddle==3.3.1", "3.12") == "unknown"  # it declares setuptools
+    own = map(name_of, requirements_of("paddlepaddle", "2.6.2", MATRIX))
+    frozen = "paddlepaddle==2.6.2\n" + "".join(f"{name}==1.0\n" for name in own)
+    assert setuptools(frozen + "other==1.0", "3.12") is None
+    assert setuptools(frozen + "other", "3.12") == "unknown"
     assert setuptools("paddlepaddle==2.6.2", "3.11") == "unknown"
     assert setuptools("paddlepaddle==2.6.2\nother", "3.12") == "unknown"
+
+
+def test_paddle_is_not_assumed_to_bring_the_newest_protobuf(built):
+    assert "protobuf" not in built("paddlepaddle==2.4.2", python="3.10")["packages"]
 
 
 def test_markers_are_read_for_the_machine_that_is_described(built):
@@ -193,12 +211,12 @@ def test_markers_are_read_for_the_machine_that_is_described(built):
 
 
 def test_it_says_what_it_could_not_resolve(built):
-    machine = built("-e .\nnumpy＝＝1\na=1\nb==${V}\nprotobuf<4\n-r gone.txt", python=None)
+    machine = built("-e .\n./模型\na b\nb==${V}\nprotobuf<4\n-r gone.txt", python=None)
     assert unresolved(machine) == [
         "r.txt:6: gone.txt is not a file here.",
         "r.txt:1: `.` is a path or an address.",
-        "r.txt:2: `numpy＝＝1` has full-width or other special characters, which pip refuses.",
-        "r.txt:3: `a=1` is not a valid requirement.",
+        "r.txt:2: `./模型` is a path or an address.",
+        "r.txt:3: `a b` is not a valid requirement.",
         "r.txt:4: `b==${V}` holds a variable that has no value here.",
         "The release of protobuf.",
         "Which Paddle is used: r.txt names none.",
