@@ -39,13 +39,15 @@ def _is_this_release(row: Measurement, situation: Situation) -> bool:
 def _told(row: Measurement, failures: Sequence[Failure], situation: Situation) -> Text:
     name = next(one.name for one in situation.matrix.suites if one.id == row.suite)
     parts = []
-    for stage in dict.fromkeys(one.stage for one in failures):
+    stages = dict.fromkeys(one.stage for one in failures)
+    for stage in stages:
         models = listed(model for one in failures if one.stage == stage for model in one.models)
         en, zh = _STAGES[stage]
         parts.append(
             Text(f"{en} failed{models and f' for {models}'}", f"{models} {zh}失败".strip())
         )
-        if working := listed(row.passed.get(stage, ())):
+        working = listed(row.passed.get(stage, ()))
+        if working and len(stages) == 1:  # more would be too long to read
             parts.append(Text(f"it worked for {working}", f"{working} 正常"))
     return Text(
         f"In a test of {name} {row.release} with Paddle {row.paddle} on {row.date}, "

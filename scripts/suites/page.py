@@ -63,6 +63,7 @@ def _section(name: str, recipe: dict[str, Any], title: str, rows: Sequence[Measu
         f"Python {recipe['python']}, with `{' '.join(recipe['install'])}`. Measured on {dates}.",
         "\n".join(f"| {' | '.join(line)} |" for line in table),
         "\n".join(f"{number}. {error}" for number, error in enumerate(errors, start=1)),
+        recipe.get("note", ""),
     ]
     return "\n\n".join(filter(None, parts))
 

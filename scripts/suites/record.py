@@ -6,6 +6,7 @@ Pairs that FOLDER lacks keep their rows.
 from __future__ import annotations
 
 import json
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ from scripts.suites.recipes import recipes
 
 _HEAD = "# Written by `python -m scripts.suites.record`; do not edit.\n"
 _ERROR_LENGTH = 160
+_PARTICULARS = re.compile(r" \(at | but received| But got| \[Hint|:? ['\"]?/")  # shapes and paths
 
 
 def fault_of(trial: Trial, environment: Environment, matrix: Matrix) -> str | None:
@@ -51,7 +53,7 @@ def measurement_of(seen: dict[str, Any], matrix: Matrix) -> Measurement:
         if trial.outcome == "passed":
             passed.setdefault(trial.name, []).extend(models)
         else:
-            error = trial.detail.partition(" (at ")[0].partition(" but received")[0][:_ERROR_LENGTH]
+            error = _PARTICULARS.split(trial.detail)[0][:_ERROR_LENGTH]
             key = (trial.name, error, fault_of(trial, environment, matrix))
             failed.setdefault(key, []).extend(models)
     return Measurement(

@@ -117,3 +117,9 @@ def test_the_models_are_told_only_from_a_source_with_the_same_lines(in_row, here
     matrix = matrix_with([FAULT], failures=failures, faulty_lines=in_row)
     message = findings(matrix, faulty_lines={"bug": here})["bug"].message
     assert (TOLD in message) == (here == bool(in_row))
+
+
+def test_of_several_stages_only_the_failures_are_told():
+    failures = [*ROW["failures"], {"stage": "train", "models": ["C"], "error": "x"}]
+    message = findings(matrix_with(failures=failures))[UNKNOWN_FAULT].message
+    assert message.endswith("export failed for A; training failed for C.")
