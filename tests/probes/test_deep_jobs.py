@@ -249,3 +249,9 @@ def test_which_suites_are_tried(tmp_path, here, workload, recognised, expected):
         (tmp_path / f"{name}-1.dist-info/METADATA").write_text(text)
     python = SimpleNamespace(path=(str(tmp_path),))
     assert suite_jobs(python, here, workload, recognised) == expected
+
+
+def test_a_release_without_the_module_of_a_stage_is_not_blamed(run):
+    files = checkout()
+    del files["ppdet/core/workspace.py"]
+    assert outcomes(run(Job("paddleyolo", "."), files)) == {"suite-import": "passed"}

@@ -2,7 +2,13 @@
 
 import pytest
 
-from tests.support import FOUNDING, changed, faults, finding, gpu, gpu_machine, report_on
+from compatcheck.facts.environment import Environment
+from compatcheck.facts.records import decode
+from compatcheck.facts.trials import Trial
+from compatcheck.rules.reproducers import worth_reproducing
+from compatcheck.situation.intent import Intent
+from compatcheck.situation.situating import situate
+from tests.support import FOUNDING, MATRIX, changed, faults, finding, gpu, gpu_machine, report_on
 
 BUG = "empty-tensor-broadcast"
 
@@ -68,3 +74,45 @@ def test_a_reproduced_bug_is_never_ok(version, workload, severity):
 def test_a_bug_that_does_not_reproduce_is_dropped():
     report = report_on({**FOUNDING, "trials": trials(f"{BUG} cpu passed")}, workload="paddleyolo")
     assert report.status == "ok"
+
+
+@pytest.mark.parametrize(
+    ("version", "workload", "expected"),
+    [
+        ("2.3.1", None, [BUG]),
+        ("2.4.2", None, []),
+        ("0.0.0", None, []),
+        ("0.0.0", "paddleyolo", [BUG]),
+    ],
+)
+def test_a_known_bug_is_tried_only_where_it_would_be_more_than_a_note(version, workload, expected):
+    environment = decode(Environment, changed(FOUNDING, {"paddle.version": version}))
+    assert worth_reproducing(situate(environment, Intent(None, workload), MATRIX)) == expected
+
+
+@pytest.mark.parametrize(
+    ("trial", "language", "message"),
+    [
+        (
+            ("matmul", "cpu", "wrong", "got 1."),
+            "en",
+            "Measured: matmul on cpu gave wrong numbers (got 1).",
+        ),
+        (
+            ("matmul", "cpu", "wrong", "got 1"),
+            "zh",
+            "实测：matmul 在 cpu 上得到错误的数值（got 1）。",
+        ),
+        (
+            ("export", "cpu", "hung", "", "paddleyolo"),
+            "en",
+            "Measured: an export with PaddleYOLO did not finish.",
+        ),
+        (("script", "cpu", "hung", "", "{a}.py"), "zh", "实测：执行 {a}.py 的导入语句时未能结束。"),
+    ],
+)
+def test_what_was_measured_is_told(trial, language, message):
+    machine = gpu_machine(trials=[Trial(*trial)._asdict()])
+    worst = report_on(machine, language=language).findings[0]
+    assert (worst.severity, worst.message) == ("error", message)
+    assert worst.fix.text.startswith(("No known fault", "没有"))

@@ -1,7 +1,7 @@
 """What all jobs share, and the packages of which only the import is tried."""
 
-import importlib
 import os
+import sys
 
 from .. import trials
 
@@ -12,7 +12,8 @@ if MYPY:
 
 def load(module):
     # type: (str) -> Any
-    return importlib.import_module(module)
+    __import__(module)  # unlike importlib, this leaves no frames of its own in a traceback
+    return sys.modules[module]
 
 
 def not_possible():

@@ -4,7 +4,6 @@ import json
 import os
 
 from .base import Job, load, not_possible
-from .networks import Network
 
 MYPY = False
 if MYPY:
@@ -61,36 +60,16 @@ class PaddleX(Job):
         detect_text(self, load("paddlex").create_model)
 
 
-class Ocr(Network):
-    """Only a checkout is made for training and export."""
-
+class Ocr(Job):
     imports = "from paddleocr import PaddleOCR"
     scripts = {"train": "tools/train.py"}  # noqa: RUF012
     default_model = "text detector"
 
-    def build(self):
-        # type: () -> Any
-        if not self.checkout:
-            raise not_possible()
-        parts = {
-            "model_type": "det",
-            "algorithm": "DB",
-            "Backbone": {"name": "MobileNetV3", "scale": 0.35, "model_name": "small"},
-            "Neck": {"name": "DBFPN", "out_channels": 32},
-            "Head": {"name": "DBHead", "k": 50},
-        }
-        return load("ppocr.modeling.architectures").build_model(parts)
-
-    def loss(self, output):
-        # type: (Any) -> Any
-        maps = [self.paddle.round(self.paddle.rand([2, 64, 64])) for _ in range(5)]
-        return load("ppocr.losses").build_loss({"name": "DBLoss"})(output, maps)["loss"]
-
     def infer(self):
         # type: () -> None
         if self.checkout:
-            Network.infer(self)
-        elif hasattr(load("paddleocr"), "TextDetection"):
+            raise not_possible()  # it is there for training, and may lack what the package needs
+        if hasattr(load("paddleocr"), "TextDetection"):
             detect_text(self, load("paddleocr").TextDetection)
         else:
             self.infer_with_version_2()
