@@ -16,7 +16,7 @@ pytestmark = pytest.mark.real
 @pytest.mark.parametrize(
     "entry", MATRIX.entries("availability", Availability), ids=lambda one: one.id
 )
-def test_the_index_agrees(entry):
+def test_the_index_agrees(entry, tmp_path):
     pip = lab.venv("pip", "3.11", "pip>=26")  # older ones list source releases too
     for python in {*entry.oldest, *entry.newest}:
         command = [
@@ -33,7 +33,11 @@ def test_the_index_agrees(entry):
         listing = subprocess.check_output(command, text=True)
         releases = re.search("Available versions: (.*)", listing).group(1).split(", ")
         assert entry.oldest.get(python, releases[-1]) == releases[-1], python
-        assert entry.newest.get(python, releases[0]) == releases[0], python
+        if entry.newest.get(python, releases[0]) != releases[0]:
+            # An index may leave out a file's Requires-Python, which pip then reads from the wheel.
+            dry_run = ["install", "--dry-run", "--no-deps", "--target", tmp_path]
+            chosen = subprocess.check_output([*command[:3], *dry_run, *command[5:]], text=True)
+            assert chosen.split()[-1].endswith(f"-{entry.newest[python]}"), python
 
 
 @pytest.mark.parametrize("python", ["3.11", "3.12"])
