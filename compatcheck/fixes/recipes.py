@@ -25,6 +25,7 @@ from compatcheck.situation.pythons import fresh_venv
 from compatcheck.situation.situating import Situation
 
 _HOPELESS = ("driver", "os", "python")  # areas whose errors leave any wheel nothing to run on
+_OF_A_BUILD = ("paddle.cud", "paddle.pip_cuda", "paddle.gpu", "gpus", "driver", "libraries")
 
 
 class Recipe(NamedTuple):
@@ -159,12 +160,20 @@ def _an_older_suite_may_help(recipe: Recipe) -> bool:
 def _tried(situation: Situation, wish: Wish, options: Sequence[Candidate]) -> Iterator[Recipe]:
     """Down to the first wheel that leaves nothing to wish for."""
     idle = idle_rules(situation)
-    for candidate in options:
+    settled = None  # a release whose other builds can do no better
+    for candidate in (one for one in options if one.release != settled):
         outcome = try_out(situation, candidate, idle)
         recipe = _recipe(candidate, wish, outcome.sketch, outcome.doubts)
         yield recipe
         if not any(recipe.cost):
             return
+        if not recipe.doubts and all(map(_is_of_every_build, (*recipe.left, *recipe.taken))):
+            settled = candidate.release
+
+
+def _is_of_every_build(raised: Raised) -> bool:
+    of_build = any(path.startswith(_OF_A_BUILD) for path in raised.problem.facts)
+    return raised.rule.area in ("package", "known-bug", "resources") and not of_build
 
 
 def unbuildable(wish: Wish, situation: Situation) -> list[str]:
