@@ -29,7 +29,7 @@ def run(command, *arguments, stdin="", folder="/", **variables):
         [*command, *arguments],
         input=stdin,
         cwd=folder,
-        env=clean_variables(**variables),
+        env=clean_variables(PYTHONDONTWRITEBYTECODE="", **variables),  # or each verb compiles anew
         capture_output=True,
         text=True,
     )

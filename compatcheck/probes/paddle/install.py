@@ -128,8 +128,8 @@ def _build(package: Path) -> Paddle:
 def _record(installed: Installed) -> Iterator[tuple[str, int]]:
     """The package's files and their sizes. Headers serve only custom operators."""
     record = "\n" + read_file(installed.metadata / "RECORD")
-    # RECORD is CSV, in which only a name with a comma is quoted.
-    for name, size in re.findall(r'\n"?(paddle/(?!include/)[^\n"]+)"?,[^,\n]*,(\d+)', record):
+    # RECORD is CSV, but no file of Paddle has a name that needs quotes.
+    for name, size in re.findall(r"\n(paddle/(?!include/)[^,]+),[^,]*,(\d+)", record):
         if not name.endswith(".pyc"):
             yield name, int(size)
 
