@@ -2,10 +2,13 @@
 
 import pytest
 
+from compatcheck.base.text import Text
 from compatcheck.facts.environment import Environment
 from compatcheck.facts.records import decode
 from compatcheck.facts.trials import Trial
+from compatcheck.rules.base import Problem, Raised, Rule
 from compatcheck.rules.reproducers import worth_reproducing
+from compatcheck.rules.trials import settle
 from compatcheck.situation.intent import Intent
 from compatcheck.situation.situating import situate
 from tests.support import FOUNDING, MATRIX, changed, faults, finding, gpu, gpu_machine, report_on
@@ -79,7 +82,7 @@ def test_a_bug_that_does_not_reproduce_is_dropped():
 @pytest.mark.parametrize(
     ("version", "workload", "expected"),
     [
-        ("2.3.1", None, [BUG]),
+        ("2.3.1", "paddleyolo", [BUG]),
         ("2.4.2", None, []),
         ("0.0.0", None, []),
         ("0.0.0", "paddleyolo", [BUG]),
@@ -116,3 +119,37 @@ def test_what_was_measured_is_told(trial, language, message):
     worst = report_on(machine, language=language).findings[0]
     assert (worst.severity, worst.message) == ("error", message)
     assert worst.fix.text.startswith(("No known fault", "没有"))
+
+
+@pytest.mark.parametrize(
+    ("foreseen", "trial", "expected"),
+    [
+        ("import package error", "matmul cpu raised", ["foreseen"]),
+        ("import package warning", "matmul cpu raised", ["foreseen", "deep-cpu-failed"]),
+        ("import package info", "import cpu raised", ["foreseen", "deep-import-failed"]),
+        ("round-trip package error", "matmul cpu wrong", ["foreseen"]),
+        ("round-trip package error", "matmul cpu raised", ["foreseen", "deep-cpu-failed"]),
+        ("gpu package error", "matmul cpu wrong", ["foreseen", "deep-cpu-failed"]),
+        ("import package error", "import cpu passed", []),
+        ("import install error", "import cpu passed", ["foreseen"]),
+        ("import package info", "import cpu passed", ["foreseen"]),
+        ("round-trip install error", "round-trip cpu passed", []),
+    ],
+)
+def test_which_trial_a_finding_answers_for(foreseen, trial, expected):
+    assert settled(foreseen, trial) == expected
+
+
+def test_a_stage_that_passes_once_and_fails_once_clears_no_finding():
+    found = settled("train package warning", "train gpu:0 passed", "train gpu:1 raised", show=1)
+    assert found == ["warning", "error"]
+
+
+def settled(foreseen, *rows, show=0):
+    """The ids, or with `show=1` the severities, once these trials have met this finding."""
+    breaks, area, severity = foreseen.split()
+    words = Text("", "")
+    rule = Rule("foreseen", area, words, (), lambda situation: None, breaks=breaks)
+    situation = situate(decode(Environment, gpu_machine(trials=trials(*rows))), Intent(), MATRIX)
+    raised = settle([Raised(rule, Problem(severity, words, None))], [], situation)
+    return [(one.rule.id, one.problem.severity)[show] for one in raised]
