@@ -109,13 +109,13 @@ def test_the_reports_facts_are_rebuilt_and_its_bug_is_raised(check):
 
 
 def test_deep_reproduces_its_error(check):
-    report = check("--deep", "--device", "cpu")
+    report = check("--deep", "--device", "cpu", "--workload", "paddleyolo")
     trials = report["environment"]["trials"]
     (failed,) = (trial for trial in trials if trial["outcome"] != "passed")
     assert (len(trials), failed["name"], failed["outcome"]) == (6, BUG, "raised")
     assert "(PreconditionNotMet) The meta data must be valid" in failed["detail"]
     assert "[operator < elementwise_sub > error]" in failed["detail"]
-    assert faults(report) == {BUG: "warning"}
+    assert faults(report) == {BUG: "error"}
 
 
 @pytest.mark.parametrize(
