@@ -164,11 +164,27 @@ def _tried(situation: Situation, wish: Wish, options: Sequence[Candidate]) -> It
     for candidate in (one for one in options if one.release != settled):
         outcome = try_out(situation, candidate, idle)
         recipe = _recipe(candidate, wish, outcome.sketch, outcome.doubts)
+        moved = _moved(recipe)
+        if moved:
+            outcome = try_out(with_wish(situation, moved), candidate, ())
+            recipe = _recipe(candidate, moved, outcome.sketch, outcome.doubts)
         yield recipe
         if not any(recipe.cost):
             return
         if not recipe.doubts and all(map(_is_of_every_build, (*recipe.left, *recipe.taken))):
             settled = candidate.release
+
+
+def _moved(recipe: Recipe) -> Wish | None:
+    """A cure may move a suite to another release, which has requirements of its own."""
+    situation, wish = recipe.sketch.situation, recipe.wish
+    suites = {one.package for one in situation.matrix.suites}
+    moves = [pin for pin in pins_in(steps_of(recipe.taken)) if name_of(pin) in suites]
+    if not moves or wish.in_checkout:
+        return None
+    pins = (*(pin for pin in wish.pins if name_of(pin) not in map(name_of, moves)), *moves)
+    implied = (one for pin in pins for one in brought_by(pin, situation))
+    return wish._replace(pins=pins, implied=tuple(implied))
 
 
 def _is_of_every_build(raised: Raised) -> bool:

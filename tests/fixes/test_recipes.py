@@ -71,6 +71,7 @@ def test_a_suite_comes_in_one_command_with_paddle_and_every_pin_that_check_knows
     result = recommended(EMPTY, "paddlenlp")
     (line,) = [one for one in result.commands if one.startswith(PIP)]
     assert line.startswith(f"{PIP} paddlepaddle==")
+    assert '"pyarrow<26"' in line  # for the NumPy 1 of the release that a cure moves it to
     assert all(pin in line for pin in ("paddlenlp==", "aistudio-sdk==0.2.6", '"huggingface-hub<2"'))
     assert any(
         one.startswith("The commands install huggingface-hub<2, to") for one in result.reasons
