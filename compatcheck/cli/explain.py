@@ -22,10 +22,6 @@ def run(request: Request) -> tuple[Result, int]:
         raise InputError(
             "the log and --from cannot both be standard input", "日志和 --from 不能同时来自标准输入"
         )
-    if name == "-" and sys.stdin is None:
-        raise InputError(
-            "standard input is closed; name a log file", "标准输入已关闭，请指定日志文件"
-        )
     if not arguments.log and sys.stdin.isatty():
         raise InputError(
             "name a log file, or pipe one in; `compatcheck explain -` takes a pasted one",

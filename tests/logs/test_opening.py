@@ -126,13 +126,6 @@ def test_a_damaged_or_huge_notebook_is_refused_and_a_json_log_is_read(monkeypatc
         read(data)
 
 
-@pytest.mark.parametrize("arguments", [(), ("-",)])
-def test_closed_standard_input(command, monkeypatch, arguments):
-    monkeypatch.setattr(sys, "stdin", None)
-    outcome = command("explain", *arguments)
-    assert (outcome.code, outcome.out, outcome.err.count("\n")) == (2, "", 1)
-
-
 def test_python_adds_that_interpreters_facts(command, tmp_path):
     (tmp_path / "a.log").write_text(ERROR)
     answer = command("explain", tmp_path / "a.log", "--python", sys.executable, "--format", "json")

@@ -13,6 +13,7 @@ _LONGEST_LINE = 2000
 _SHORT_LINE, _MOST_ALIKE = 16, 8
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 _PICTURE = re.compile(r"!\[[^\]\n]{0,200}\]\([^)\n]{0,900}\)|<img\b[^>]{0,900}>")
+_QUOTED = re.compile(r"^>(?: |$)")
 _FENCE = re.compile(r"\s*(?:```|~~~)[\w+-]*\s*$")
 # Where a program's words begin. What stands before them on the line is the person's.
 _PRINTED = re.compile(
@@ -51,6 +52,9 @@ _SAMPLE = re.compile(
 _FORM_WORDS = re.compile(
     r"^\s*(?:#|\*\*.*\*\*\s*$).*|(?:^|(?<=:))[^:]*(?:您|请提供|Please provide)[^:]*"
     r"|[\u4e00-\u9fff]{1,12} ?[/|] ?[A-Z][A-Za-z ]{1,30}:"
+    # Headings that were copied from the page, without their #.
+    r"|^\W*(?:[Bb]ug ?)?[\u4e00-\u9fff&]{2,12} (?:/ )?[A-Z][a-z]+(?: [A-Za-z&]+){0,5}\s*$"
+    r"|^\W*[A-Z][A-Za-z ]{2,40}(?:\([\u4e00-\u9fff]+(?:Demo)?\)|\| [\u4e00-\u9fff]+)\s*$"
 )
 _CHINESE = re.compile(r"[\u4e00-\u9fff]")
 _WRITER = re.compile(r"\b(?:[Ii]|[Mm]y|[Ww]e|[Oo]ur|[Hh]i|[Hh]ello|[Tt]hanks)\b(?![-/=])")
@@ -72,6 +76,7 @@ def lines_of(text: str) -> Iterator[Line]:
     for raw in _without_steps(_without_comments(text).splitlines()):
         # Full-width letters and punctuation become ASCII.
         line = _PICTURE.sub(" ", unicodedata.normalize("NFKC", raw[:_LONGEST_LINE]))
+        line = _QUOTED.sub("", line)
         if _FENCE.match(line):
             fenced, printing = not fenced, False
             continue

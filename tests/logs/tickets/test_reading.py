@@ -187,6 +187,7 @@ def test_which_cuda_and_which_build(text, facts):
         ),
         (" - numpy==2.0.1\n + numpy==1.26.4\n + rich==13.9.4", "numpy=1.26.4; rich=13.9.4"),
         ("$ pip freeze\nrich==13.9.4", "rich=13.9.4"),
+        ("> Name: numpy\n> Version: 2.0.0", "numpy=2.0.0"),
         ("Name: numpy\nVersion: 2.0.0", "numpy=2.0.0"),
         (">>> paddle.__version__\n'3.1.0'", "paddle=3.1.0"),
         (
@@ -297,6 +298,8 @@ def test_systems_and_gpus(text, facts):
         ("I get this on my PC:\nOSError: 页面文件太小，无法完成操作。", "en"),
         ("```\n无论是命令行还是脚本都会报错\n```", "zh"),
         ("请问您使用的Python版本是？\n3.10", "zh"),
+        ("bug描述 Describe the Bug\n其他补充信息 Additional Information\nI get it on a PC", "en"),
+        ("🐛 Bug (问题描述)\nOperating system | 操作系统\nI get it on a PC", "en"),
         ("PaddlePaddle works well on 1 CPU.\nPaddlePaddle is installed successfully!", None),
     ],
 )
