@@ -114,10 +114,9 @@ def without_catalogue(problem: Problem, situation: Situation) -> Problem:
     if problem.cure.paddle is None or not needs_vendor(situation):
         return problem
     problem = problem._replace(cure=problem.cure._replace(paddle=None))
-    if situation.environment.paddle is None or situation.paddle.device == "cpu":
+    if situation.environment.paddle is None:
         advice, steps, _ = from_vendor(situation)
-        if "paddle" in problem.facts or not situation.accelerator:
-            return problem._replace(advice=advice, steps=steps)
+        return problem._replace(advice=advice, steps=steps)
     name = situation.accelerator.name if situation.accelerator else Text("Jetson", "Jetson")
     own_source = Text(
         f"If you change or reinstall Paddle, take it from your source for the {name.en}: the "

@@ -286,3 +286,21 @@ def test_a_jetson_is_offered_only_its_own_wheel(l4t, python, paddle, commands):
 def test_a_jetson_may_choose_the_cpu():
     fix = finding(jetson("36.4.3", "3.10.12"), "paddle-missing", "cpu").fix
     assert "install paddlepaddle==" in fix.commands[-1]
+
+
+def test_a_tool_that_fails_is_a_warning_that_quotes_it():
+    found = finding(machine("gcu", state={"tool_error": "efsmi: no"}), "accelerator-tool-fails")
+    assert (found.severity, "(efsmi: no)" in found.message) == ("warning", True)
+    assert faults(machine("gcu", state={"tool_error": None})) == {}
+
+
+def test_another_folder_for_plugins_is_unset():
+    facts = machine("npu", state={"plugin": None}, variables={"CUSTOM_DEVICE_ROOT": "/else"})
+    found = finding(facts, "plugin-not-loaded")
+    assert (found.severity, found.fix.commands) == ("error", ("unset CUSTOM_DEVICE_ROOT",))
+
+
+def test_a_nightly_is_known_by_its_distribution_and_a_build_has_no_plugin():
+    facts = machine("npu", "3.1.0", paddle__distributions={"paddlepaddle": "3.2.0.dev20250901"})
+    assert "plugin-version" in skipped(facts)
+    assert "plugin-version" not in skipped(machine("xpu"))
