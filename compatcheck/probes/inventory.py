@@ -49,6 +49,11 @@ def files_of(installed: Installed) -> Iterator[str]:
     return (row[0] for row in rows if row and not row[0].endswith(".pyc"))
 
 
+def entries_of(installed: Installed) -> set[str]:
+    """Its files and folders at the top of site-packages."""
+    return {installed.entry, *(name.partition("/")[0] for name in files_of(installed))}
+
+
 def is_whole(installed: Installed) -> bool:
     if installed.entry.endswith(".dist-info") and not os.path.exists(installed.metadata / "RECORD"):
         return False

@@ -26,6 +26,7 @@ class Package(NamedTuple):
     version: str
     fingerprint: int
     whole: bool = True  # none of its files is missing
+    entries: Tuple[str, ...] = ()  # its own names in site-packages
 
 
 class Record(NamedTuple):
@@ -43,7 +44,12 @@ def take_record(place: Workplace, wheel: Optional[str]) -> Record:
     folders = inventory.own_folders(interpreter)
     return Record(
         {
-            name: Package(one.version, inventory.fingerprint(one), inventory.is_whole(one))
+            name: Package(
+                one.version,
+                inventory.fingerprint(one),
+                inventory.is_whole(one),
+                tuple(sorted(inventory.entries_of(one))),
+            )
             for name, one in inventory.distributions(interpreter).items()
         },
         tuple(sorted(name for folder in folders for name in os.listdir(folder))),

@@ -74,9 +74,13 @@ def restore(record: Record, place: Workplace, environment: Environment) -> bool:
     return not difference(record, place)
 
 
-def _new_entries(record: Record, place: Workplace) -> list[Path]:
+def _entries(place: Workplace) -> list[Path]:
     folders = map(Path, inventory.own_folders(place.interpreter))
-    return [path for one in folders for path in one.iterdir() if path.name not in record.entries]
+    return [path for one in folders for path in one.iterdir()]
+
+
+def _new_entries(record: Record, place: Workplace) -> list[Path]:
+    return [path for path in _entries(place) if path.name not in record.entries]
 
 
 def _delete(path: Path) -> None:
@@ -88,11 +92,13 @@ def _delete(path: Path) -> None:
 
 def _delete_orphans(record: Record, place: Workplace) -> None:
     """The files that an installer wrote before it was killed, which no package lists."""
-    installed = inventory.distributions(place.interpreter).values()
-    owned = {name.partition("/")[0] for one in installed for name in inventory.files_of(one)}
-    owned |= {one.entry for one in installed}
-    for path in _new_entries(record, place):
-        if path.name not in owned and path.suffix not in (".pth", ".egg-link"):
+    installed = inventory.distributions(place.interpreter)
+    owned = {name for one in installed.values() for name in inventory.entries_of(one)}
+    # The folder of a package that was being replaced holds part of the other release.
+    gone = (old for name, old in record.packages.items() if name not in installed)
+    kept = set(record.entries) - {name for old in gone for name in old.entries}
+    for path in _entries(place):
+        if path.name not in owned | kept and path.suffix not in (".pth", ".egg-link"):
             _delete(path)
 
 
