@@ -99,6 +99,7 @@ class _Writer:
         shown = {one.rule.id: one for one in faults}
         taken = choice.sketch.taken
         self._followers = [one for one in taken if one.rule.id not in shown]
+        self._new = [one for one in faults_of(choice.sketch.remaining) if one.rule.id not in shown]
         # The wheel's own problem may also remove what is in its way.
         self._cleared = [
             Remove(one.problem.cure.uninstall)
@@ -165,6 +166,7 @@ class _Writer:
             wording.moves_suite(move) if move else None,
             wheel and wording.installs_wheel(wheel.candidate, self._situation.device),
             wording.also_avoids(self._followers),
+            wording.brings(self._new),
         ]
         removed = {name for step in steps if isinstance(step, Remove) for name in step.names}
         # Given twice, these steps would remove the new wheel and fetch it again.

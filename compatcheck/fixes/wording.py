@@ -65,6 +65,24 @@ def also_avoids(followers: Sequence[Raised]) -> Text | None:
     return text if followers else None
 
 
+def brings(warnings: Sequence[Raised]) -> Text | None:
+    parts = [
+        part
+        for rule, problem in warnings
+        for part in (
+            Text(f"After this change, note [{rule.id}]:", f"改动之后请注意 [{rule.id}]："),
+            problem.message,
+            problem.advice,
+        )
+    ]
+    return _without_stand_in(sentences(parts)) if parts else None
+
+
+def _without_stand_in(text: Text) -> Text:
+    """A version on paper may end in a number that stands for any later patch."""
+    return Text(*(re.sub(rf"\b{LAST}\b", "x", one) for one in text))
+
+
 def same_as(first: Raised) -> Text:
     return Text(
         f"The commands of [{first.rule.id}] fix this too.",
@@ -85,8 +103,7 @@ def blocked_by(blocker: Raised) -> Text:
         f"No command is given, because the change would lead to [{blocker.rule.id}]:",
         f"此处不给出命令，因为这一改动会导致 [{blocker.rule.id}]：",
     )
-    en, zh = sentences([lead, blocker.problem.message, blocker.problem.advice])
-    return Text(*(re.sub(rf"\b{LAST}\b", "x", one) for one in (en, zh)))
+    return _without_stand_in(sentences([lead, blocker.problem.message, blocker.problem.advice]))
 
 
 def paddle_is_in(folder: str) -> Text:

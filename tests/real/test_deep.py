@@ -30,6 +30,7 @@ def outcomes(report: dict, device: str = "cpu") -> dict[str, str]:
     return {trial["name"]: trial["outcome"] for trial in trials if trial["device"] == device}
 
 
+@pytest.mark.quick
 def test_a_working_paddle_3_passes_and_no_file_is_written(deep, tmp_path):
     report = deep(lab.cpu_331(), HOME=str(tmp_path), TMPDIR=str(tmp_path))
     assert outcomes(report) == WORKING
@@ -49,6 +50,7 @@ def test_a_bug_that_is_only_a_note_for_this_job_is_not_tried(deep):
     assert (outcomes(report), faults(report)) == (WORKING, {})
 
 
+@pytest.mark.quick
 def test_a_suite_trains_exports_and_infers_once_its_faults_are_fixed(deep, tmp_path):
     venv = lab.venv("paddledet-262", "3.8", "paddlepaddle==2.6.2 paddledet==2.6.0 scikit-learn")
     report = deep(venv)

@@ -27,6 +27,7 @@ def runs(venv, folder, code):
     return done.returncode == 0
 
 
+@pytest.mark.quick
 def test_the_errors_are_those_that_the_imports_meet(venv, tmp_path):
     errors = check(venv, tmp_path)
     assert errors - {"zlib-crash-after-import"} == {"opencv-built-for-numpy-1"}

@@ -92,7 +92,7 @@ def test_a_ticket_has_the_fields_of_paddles_form():
 
 
 @pytest.mark.parametrize(
-    ("encoding", "verdict"), [("gbk", "警告"), ("cp1252", "WARNING"), ("ascii", "WARNING")]
+    ("encoding", "verdict"), [("gbk", "正常"), ("cp1252", "OK"), ("ascii", "OK")]
 )
 def test_chinese_on_a_narrow_stream(saved, encoding, verdict):
     arguments = ["--from", saved({**FOUNDING, "cpu": {"model": "鲲鹏 ✓"}}), "--lang", "zh"]

@@ -33,8 +33,15 @@ def test_the_fix_is_the_first_cured_build_with_code_for_the_gpu():
         "python -m pip uninstall -y paddlepaddle paddlepaddle-gpu",
         "python -m pip install paddlepaddle-gpu==3.0.0 "
         "-i https://www.paddlepaddle.org.cn/packages/stable/cu118/",
+        'set "FLAGS_enable_pir_api=0"',
     )
     assert "develop" in fix.text
+
+
+def test_the_fix_says_which_warning_the_new_wheel_brings():
+    text = finding(FOUNDING, BUG, workload="paddleyolo").fix.text
+    assert text.count("After this change") == 1
+    assert "note [detector-mixes-integer-types]" in text and "astype('int64')" in text
 
 
 def test_the_driver_is_no_fault_and_the_toolkit_is_mentioned():
