@@ -30,7 +30,7 @@ from compatcheck.fixes.shell import Unquotable
 from compatcheck.fixes.vendor_recommendation import vendor_recommendation
 from compatcheck.fixes.wheels import is_installed
 from compatcheck.fixes.wishes import wishes_for
-from compatcheck.fixes.wording import NO_COMMAND, wheel_name
+from compatcheck.fixes.wording import NO_COMMAND, system_needs, wheel_name
 from compatcheck.matrix.entries import Device
 from compatcheck.matrix.loading import Matrix
 from compatcheck.rules.base import Raised, listed
@@ -176,7 +176,10 @@ class _Adviser:
     def _no_wheel(self, passed_over: Sequence[Text]) -> Recommendation:
         situation = self._situation
         other = None if self._platform_error() else self._with_another_python(situation)
-        result = self._saying((*self._what_to_change(other), *passed_over))
+        texts = list(self._what_to_change(other))
+        if other and other.candidate:
+            texts += filter(None, (system_needs(other.candidate), *reasons.about(other)))
+        result = self._saying((*texts, *passed_over))
         try:
             if other:
                 environment = situation.environment

@@ -68,7 +68,7 @@ def cpu_paddle(version, **changes):
 
 
 def test_a_suite_comes_in_one_command_with_paddle_and_every_pin_that_check_knows():
-    result = recommended(EMPTY, "paddlenlp")
+    result = recommended(changed(EMPTY, {"python.version": "3.11.7"}), "paddlenlp")
     (line,) = [one for one in result.commands if one.startswith(PIP)]
     assert line.startswith(f"{PIP} paddlepaddle==")
     assert '"pyarrow<26"' in line  # for the NumPy 1 of the release that a cure moves it to
@@ -76,7 +76,7 @@ def test_a_suite_comes_in_one_command_with_paddle_and_every_pin_that_check_knows
     assert any(
         one.startswith("The commands install huggingface-hub<2, to") for one in result.reasons
     )
-    assert (result.python, result.requirements[0]) == ("3.10.12", "# Python 3.10.12")
+    assert (result.python, result.requirements[0]) == ("3.11.7", "# Python 3.11.7")
 
 
 @pytest.mark.parametrize(
@@ -134,6 +134,12 @@ def test_outside_a_checkout_it_says_where_the_rest_is_installed():
     result = recommended(EMPTY, "paddleyolo")
     assert '"numpy<1.24"' in result.commands[0]
     assert " -r " not in result.commands[0]
+    assert any("runs from its source folder" in one for one in result.reasons)
+
+
+def test_the_recipe_for_another_python_says_that_too():
+    result = recommended(changed(EMPTY, {"python.version": "3.12.3"}), "paddleyolo")
+    assert result.wheel is None
     assert any("runs from its source folder" in one for one in result.reasons)
 
 

@@ -1,0 +1,104 @@
+"""docs/planner.html in Chromium. Needs Debian's chromium and chromium-driver."""
+
+import os
+import shlex
+import shutil
+
+import pytest
+
+from scripts.page.__main__ import PAGE
+
+pytestmark = pytest.mark.real
+_QUIET = "disable-gpu disable-background-networking disable-component-update disable-sync"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from selenium import webdriver
+
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    as_root = ["no-sandbox"] if os.geteuid() == 0 else []
+    for flag in ("headless", "lang=en-US", *_QUIET.split(), *as_root):
+        options.add_argument(f"--{flag}")
+    service = webdriver.ChromeService(shutil.which("chromedriver"))
+    with webdriver.Chrome(options, service) as chromium:
+        yield chromium
+
+
+@pytest.fixture
+def page(browser):
+    browser.get("about:blank")
+    browser.get(PAGE.as_uri())
+    yield browser
+    assert browser.get_log("browser") == []
+    assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
+
+
+def pick(page, **values):
+    from selenium.webdriver.support.select import Select
+
+    for name, value in values.items():
+        Select(page.find_element("id", name)).select_by_value(value)
+
+
+def text(page, name):
+    return page.find_element("id", name).text
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        {"os": "windows", "gpu": "T4", "driver": "12.6", "workload": "paddleocr"},
+        {
+            "os": "windows",
+            "gpu": "T4",
+            "driver": "12.6",
+            "python": "3.12",
+            "workload": "paddleyolo",
+        },
+        {"os": "macos", "gpu": "T4"},
+        {"os": "macos", "workload": "paddlenlp"},
+    ],
+)
+def test_the_page_and_the_command_that_it_shows_agree_in_both_languages(page, command, values):
+    pick(page, **values)
+    for language in ("en", "zh"):
+        flags = shlex.split(text(page, "same"))[1:]
+        result = command(*flags, "--format", "json", "--lang", language).json
+        assert text(page, "verdict").startswith(result["reasons"][0])
+        assert text(page, "commands").splitlines() == (result["commands"] or result["instead"])
+        assert set(text(page, "reasons").splitlines()) <= set(result["reasons"])
+        page.find_element("id", "language").click()
+
+
+def test_an_address_brings_back_the_choices_and_the_language(page):
+    assert not page.find_element("id", "driver").is_enabled()
+    pick(page, gpu="T4", driver="12.6", workload="paddlenlp")
+    page.find_element("id", "language").click()
+    before = text(page, "answer"), text(page, "same")
+    page.refresh()
+    assert (text(page, "answer"), text(page, "same")) == before
+    assert "飞桨" in page.title
+    page.get(PAGE.as_uri() + "#gpu=<b>&lang=xx")
+    assert text(page, "same") == "compatcheck recommend --os windows --gpu none"
+
+
+def test_the_commands_can_be_copied(page):
+    from selenium.webdriver.support.wait import WebDriverWait
+
+    permissions = ["clipboardReadWrite", "clipboardSanitizedWrite"]
+    page.execute_cdp_cmd("Browser.grantPermissions", {"permissions": permissions})
+    pick(page, gpu="T4", workload="paddleocr")
+    page.find_element("id", "copy").click()
+    WebDriverWait(page, 30).until(lambda _: text(page, "copy") == "Copied")
+    copied = page.execute_script("return navigator.clipboard.readText()")
+    assert copied == text(page, "commands") + "\n"
+
+
+def test_it_fits_a_phone(page):
+    size = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": True}
+    page.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+    pick(page, gpu="T4", workload="paddleyolo")
+    assert page.execute_script("return document.documentElement.scrollWidth") == 360
+    page.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
