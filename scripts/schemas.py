@@ -48,9 +48,14 @@ def _list(items: Schema) -> Schema:
     return {"type": "array", "items": items}
 
 
+# The first outputs of this schema version lack these.
+_ADDED_LATER = ("warnings", "questions", "python", "requirements", "instead")
+
+
 def _object(**properties: Schema) -> Schema:
     """Later releases may add keys, so others are allowed."""
-    return {"type": "object", "required": list(properties), "properties": properties}
+    required = [key for key in properties if key not in _ADDED_LATER]
+    return {"type": "object", "required": required, "properties": properties}
 
 
 def _output(title: str, **properties: Schema) -> Schema:

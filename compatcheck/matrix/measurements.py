@@ -2,7 +2,6 @@
 
 from typing import Literal, Mapping, NamedTuple, Optional, Tuple
 
-from compatcheck.base import versions
 from compatcheck.facts.knowledge import EMPTY
 from compatcheck.matrix.loading import Matrix
 
@@ -40,14 +39,3 @@ def measurements_of(matrix: Matrix, suite: str) -> Tuple[Measurement, ...]:
         return ()
     entries = matrix.entries("measurement", Measurement, f"suites/{suite}.toml")
     return tuple(one for one in entries if one.suite == suite)
-
-
-def working_releases(matrix: Matrix, suite: str, paddle: str) -> Tuple[str, ...]:
-    """The published releases of a suite that passed all that was run on this series of Paddle."""
-    series = versions.major_minor(paddle)
-    return tuple(
-        one.release
-        for one in measurements_of(matrix, suite)
-        if versions.major_minor(one.paddle) == series
-        and not (one.failures or one.commit or one.variables)
-    )

@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import shutil
 import subprocess
 import time
@@ -16,6 +15,7 @@ from tests.real.overlay import site_packages
 from tests.support import clean_variables
 
 pytestmark = pytest.mark.real
+resource = pytest.importorskip("resource")
 
 MISSING = "ERROR [paddle-missing]"
 JOB = "import compatcheck.preflight; print('job')"

@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 from compatcheck.matrix.loading import Matrix
-from compatcheck.matrix.measurements import working_releases
 from tests.support import LINUX, report_on
 
 ROW = {
@@ -94,19 +93,6 @@ def test_a_known_fault_gains_the_models_and_stays_one_finding():
     alone = matrix_with([FAULT], failures=failures, passed={"train": ["A"]})
     assert findings(alone)["bug"].message == "It fails."
     assert findings(matrix_with([FAULT]))["bug"].message == "It fails."
-
-
-@pytest.mark.parametrize(
-    ("row", "expected"),
-    [
-        ({"failures": []}, ("9.0",)),
-        ({}, ()),
-        ({"failures": [], "commit": "abc"}, ()),
-        ({"failures": [], "paddle": "3.1.1"}, ()),
-    ],
-)
-def test_working_releases(row, expected):
-    assert working_releases(matrix_with(**row), "paddlespeech", "3.2.0") == expected
 
 
 @pytest.mark.parametrize(
