@@ -60,7 +60,7 @@ def _print_row(recipe: recipes.Recipe, result: Result, seconds: float) -> None:
     cells = (recipe.name, result.job, result.verdict, result.fix, round(seconds), result.findings)
     print(_ROW.format(*cells).rstrip())
     details = [f"$ {command}" for command in result.commands]
-    details += [recipe.unmendable] if result.fix == "unmendable" else []
+    details += [recipe.unfixable] if result.fix == "unfixable" else []
     details += [f"MISMATCH: {mismatch}" for mismatch in result.mismatches]
     for detail in details:
         print(textwrap.indent(detail, "    "))
@@ -72,7 +72,7 @@ def _print_summary(results: list[Result], seconds: float) -> None:
     mismatched = sum(bool(result.mismatches) for result in results)
     fixes = Counter(result.fix for result in results)
     print(f"\nVerdicts: {right} of {len(results)} right.")
-    print("Fixes:", ", ".join(f"{fixes[end]} {end}" for end in ("mended", "failed", "unmendable")))
+    print("Fixes:", ", ".join(f"{fixes[end]} {end}" for end in ("fixed", "failed", "unfixable")))
     print(f"Recipes with a mismatch: {mismatched}. Took {seconds / 60:.0f} min.")
 
 

@@ -21,7 +21,7 @@ from compatcheck.situation.intent import intent_from
 from compatcheck.situation.situating import Situation, situate
 
 _SUFFIXES = (".json", ".md")
-# These differ between sound nodes.
+# These differ between working nodes.
 _OWN_VARIABLES = ("FLAGS_selected_", "NVIDIA_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES")
 _Redact = Callable[[Environment], Environment]
 

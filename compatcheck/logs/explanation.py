@@ -28,7 +28,7 @@ class Explanation(NamedTuple):
     diagnoses: tuple[Diagnosis, ...]  # the root cause first
     environment: Environment
     error_line: str | None  # the last error in the log, for when the cause is unknown
-    harmless: tuple[str, ...]  # notes on warnings that sound machines print too
+    harmless: tuple[str, ...]  # notes on warnings that working machines print too
     matrix_date: str
     # With no diagnosis: what the rules warn of, and what would decide.
     warnings: tuple[Finding, ...] = ()

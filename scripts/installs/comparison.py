@@ -19,7 +19,7 @@ _BEYOND_THE_VENV = re.compile(r"https?://|\b(sudo|apt-get|yum)\b")
 class Result:
     job: str = "-"  # works or fails
     verdict: str = "-"  # right or wrong
-    fix: str = "-"  # mended, failed or unmendable
+    fix: str = "-"  # fixed, failed or unfixable
     findings: str = ""
     commands: list[str] = field(default_factory=list)
     mismatches: list[str] = field(default_factory=list)
@@ -56,12 +56,12 @@ def _compare(terminal: Terminal, checker: Checker, result: Result) -> None:
 
     if not failure or recipe.fault == "job":
         return
-    if recipe.unmendable:
-        result.fix = "unmendable"
+    if recipe.unfixable:
+        result.fix = "unfixable"
         return
     result.commands = fix_commands(report, recipe.area)
     left = _left_after_fix(result.commands, terminal, checker)
-    result.fix = "failed" if left else "mended"
+    result.fix = "failed" if left else "fixed"
     result.mismatches += left
 
 

@@ -24,7 +24,7 @@ class Recipe(NamedTuple):
     # install: this job cannot run on it. some-jobs: most jobs can. job: the install is sound.
     # worked-around: the job avoids the install's fault, which the machine does not show.
     fault: Literal["install", "some-jobs", "job", "worked-around"] = "install"
-    unmendable: str = ""  # why no command can make the job pass
+    unfixable: str = ""  # why no command can make the job pass
 
 
 def load() -> dict[str, Recipe]:

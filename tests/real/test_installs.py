@@ -19,11 +19,11 @@ RECIPES = recipes.load()
 # Each with what becomes of its fix, in the order that shares most of their builds.
 REPRESENTATIVE = {
     "cpu-1.8.5-py27": "-",
-    "cpu-2.6.2-nehalem": "unmendable",
+    "cpu-2.6.2-nehalem": "unfixable",
     "cpu-2.6.2-sandybridge": "-",
-    "shadowed-by-paddle-py": "mended",
+    "shadowed-by-paddle-py": "fixed",
     "cpu-then-gpu-2.6.2": "-",
-    "gpu-2.5.2-as-resolved": "mended",
+    "gpu-2.5.2-as-resolved": "fixed",
 }
 
 
