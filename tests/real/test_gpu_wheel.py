@@ -78,7 +78,8 @@ def test_a_sound_machine_passes_and_its_facts_come_from_the_files(check):
     paddle, libraries = environment["paddle"], environment["libraries"]
     assert (paddle["version"], paddle["cuda"], paddle["cudnn"]) == ("2.6.2", "11.8", "8.6.0")
     assert paddle["gpu_archs"] == ["sm_61", "sm_70", "sm_75", "sm_80", "sm_86"]
-    assert environment["driver"] == {"version": "535.104.05", "cuda": "12.2"}
+    driver = environment["driver"]
+    assert (driver["version"], driver["cuda"], driver["cuda_init"]) == ("535.104.05", "12.2", 0)
     assert [gpu["capability"] for gpu in environment["gpus"]] == ["8.6"]
     assert libraries["cudnn"]["version"] == "8.9.6"
     assert libraries["cublas"]["version"].startswith("11")
@@ -122,7 +123,8 @@ def test_a_driver_of_an_older_major_will_not(check):
 )
 def test_each_driver_fault_is_one_finding_and_spares_the_rest(check, driver, machine, id):
     report = check(machine)
-    assert faults(report) == {id: "error"}
+    # Silence at the start may be only a slow driver.
+    assert faults(report) == {id: "warning" if id == "driver-hang" else "error"}
     assert finding(report, id)["fix"]["text"]
     assert report["environment"]["libraries"]["cudnn"]["version"] == "8.9.6"
     assert "sm_86" in report["environment"]["paddle"]["gpu_archs"]

@@ -157,3 +157,10 @@ def test_with_a_working_driver_its_library_is_only_out_of_reach():
     assert finding(machine, "driver-library-unreachable").fix.commands == (
         f"export LD_LIBRARY_PATH=/usr/lib/wsl/lib{KEEP_PATH}",
     )
+
+
+def test_nccl_is_not_asked_for_while_the_driver_has_not_counted_its_gpus():
+    machine = gpu_machine(libraries__nccl=None, driver={"failure": "hang"})
+    del machine["gpus"]
+    assert "nccl-missing" not in faults(machine)
+    assert "nccl-missing" in faults({**machine, "driver": {"cuda": "12.6"}})

@@ -214,6 +214,8 @@ def nccl_missing(situation: Situation) -> Problem | None:
     environment = situation.environment
     if not situation.wants_nvidia or environment.os.system == "Windows":
         return None
+    if environment.driver and environment.driver.failure:  # it did not say how many there are
+        known(environment.gpus, "gpus")
     chosen = (environment.variables.get(visibility.VARIABLE) or "").strip(", ")
     several = len(situation.gpus) > 1 if environment.gpus else "," in chosen or not chosen
     if not several or not _is_missing(situation, "nccl"):
