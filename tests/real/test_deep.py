@@ -33,7 +33,8 @@ def outcomes(report: dict, device: str = "cpu") -> dict[str, str]:
 @pytest.mark.quick
 def test_a_working_paddle_3_passes_and_no_file_is_written(deep, tmp_path):
     report = deep(lab.cpu_331(), HOME=str(tmp_path), TMPDIR=str(tmp_path))
-    assert outcomes(report) == WORKING
+    # With this NumPy the zlib fault would matter, so it is tried whatever the release.
+    assert outcomes(report) == {**WORKING, ZLIB: "passed"}
     assert faults(report) == {}
     assert os.listdir(tmp_path) == []
 
@@ -67,7 +68,7 @@ def test_a_suite_trains_exports_and_infers_once_its_faults_are_fixed(deep, tmp_p
 def test_a_script_names_the_module_that_it_lacks(deep, tmp_path):
     (tmp_path / "train.py").write_text("import paddle\nimport yaml\nraise SystemExit")
     report = deep(lab.cpu_331(), "--script", "train.py")
-    assert outcomes(report) == {**WORKING, "script": "raised"}
+    assert outcomes(report) == {**WORKING, ZLIB: "passed", "script": "raised"}
     assert finding(report, "module-missing")["fix"]["commands"][-1].lower().endswith("pyyaml")
 
 
