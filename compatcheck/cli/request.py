@@ -11,8 +11,8 @@ from compatcheck.facts.environment import Environment
 from compatcheck.matrix.loading import Matrix
 from compatcheck.probes.host import Host
 from compatcheck.probes.interpreter import for_command
-from compatcheck.rules.engine import all_rules
 from compatcheck.session import live
+from compatcheck.session.options import finding_ids
 from compatcheck.session.output import progress_line
 from compatcheck.situation.intent import Intent, intent_from
 
@@ -30,7 +30,7 @@ def intent_of(request: Request) -> Intent:
     arguments, matrix = request.arguments, request.matrix
     intent = intent_from(arguments.device, arguments.workload, arguments.ignore or (), matrix)
     for name in intent.ignore:
-        require_choice("rule", name, [rule.id for rule in all_rules(matrix)])
+        require_choice("rule", name, finding_ids(matrix, name))
     return intent
 
 

@@ -26,13 +26,18 @@ def warning(doubt: Text) -> Text:
     return Text(f"warning: {doubt.en}", f"警告：{doubt.zh}")
 
 
+def finding_ids(matrix: Matrix, sought: str) -> list[str]:
+    """--deep also gives the ids of diagnoses. They are loaded only if no rule has the sought id."""
+    ids = [rule.id for rule in all_rules(matrix)]
+    return ids if sought in ids else [*ids, *(one.id for one in matrix.signatures)]
+
+
 def doubts(matrix: Matrix, intent: Intent) -> list[Text]:
     """Warnings about settings that are accepted, but look misspelt and so do nothing."""
-    known = {rule.id for rule in all_rules(matrix)} if intent.ignore else set()
     unknown = (
         Text(f"no rule has the id {name[:80]!r}.", f"没有 id 为 {name[:80]!r} 的规则。")
         for name in intent.ignore
-        if name not in known
+        if name not in finding_ids(matrix, name)
     )
     return [warning(one) for one in (*matrix.doubts, *unknown)]
 

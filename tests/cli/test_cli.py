@@ -114,3 +114,13 @@ def test_a_logs_lines_are_redacted_unless_told_otherwise(command, tmp_path):
     assert "~/a.jpg" in command("explain", log).out
     assert "wangfang" not in command("explain", log, "--format", "markdown").out
     assert "wangfang" in command("explain", log, "--no-redact").out
+
+
+def test_a_diagnosis_of_a_trial_can_be_ignored_but_the_failure_stays(command, saved):
+    output = "ModuleNotFoundError: No module named 'yaml'"
+    trial = {"name": "script", "device": "cpu", "outcome": "raised", "output": output}
+    source = ["--from", saved(gpu_machine(trials=[trial])), "--format", "json"]
+    assert command(*source).json["findings"][0]["id"] == "module-missing"
+    outcome = command(*source, "--ignore", "module-missing")
+    assert "module-missing" not in [one["id"] for one in outcome.json["findings"]]
+    assert outcome.code == 1

@@ -105,5 +105,5 @@ def test_a_gpu_that_only_seems_to_work_is_found_out(deep, tmp_path):
     report = deep(lab.gpu_262(), **standins.Machine().variables(driver))
     assert outcomes(report).items() >= WORKING.items()
     assert outcomes(report, "gpu:0") == {"round-trip": "crashed"}
-    assert faults(report) == {"deep-gpu-failed": "error"}
-    assert "Cannot use GPU" in finding(report, "deep-gpu-failed")["message"]
+    assert faults(report) == {"no-gpu-detected": "error"}
+    assert "Cannot use GPU" in finding(report, "no-gpu-detected")["message"]
