@@ -1,6 +1,7 @@
 """The architecture's boundaries, and the generated files."""
 
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from tests.support import run_python
 PACKAGE = Path(compatcheck.__file__).parent
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="its Rust module does not load under Wine")
 def test_imports_point_one_way():
     code = "from importlinter import cli; raise SystemExit(cli.lint_imports(no_cache=True))"
     finished = run_python("-c", code, cwd=ROOT)

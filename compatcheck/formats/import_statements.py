@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import Iterator, NamedTuple
 
 _STATEMENT = re.compile(
-    rb"\n(?:from +([.\w]+) +import *(\([^)]*\)|[^\n\\#;]*(?:\\\r?\n[^\n\\#;]*)*)"
+    rb"\n(?:from +([.\w]+)(?: +|(?<=\.))import *(\([^)]*\)|[^\n\\#;]*(?:\\\r?\n[^\n\\#;]*)*)"
     rb"|import +([^\n#;]+)"
     rb"|(?:try|if \w*available\([\"']([\w.-]+)[\"']\)):[^\n]*((?:\n[ \t][^\n]*|\n\r?(?=\n))*))"
 )

@@ -132,6 +132,6 @@ def _shell(host: Host) -> Fact[str]:
         parents = psutil.Process(host.job or None).parents()
         names = (os.path.splitext(one.name().lower())[0] for one in parents)
         nearest = next((name for name in names if name in _SHELLS or name.endswith("sh")), "")
-    except psutil.Error:
+    except (psutil.Error, OSError):
         return UNKNOWN
     return _SHELLS.get(nearest, "cmd" if host.system == "Windows" else "sh")

@@ -14,7 +14,7 @@ from tests.support import FOUNDING, gpu_machine, run_command
 def validate(data, name):
     schema = Path(compatcheck.__file__).with_name("schemas") / f"{name}.json"
     jsonschema.validate(data, json.loads(schema.read_text()))
-    assert set(data) == set(json.loads(schema.read_text())["required"])
+    assert set(data) == set(json.loads(schema.read_text())["properties"])
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -107,7 +108,9 @@ sys.exit(40 + len(seen))
     [("kill", "SIGTERM", b"1"), ("killpg", "SIGINT", b"1"), ("kill", "SIGUSR1", b"0")],
 )
 def test_a_signal_reaches_the_job_once(watched, send, name, stopped):
-    process = watched(COUNT, start_new_session=True)
+    # A shell that starts the tests in the background has SIGINT ignored.
+    heeded = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = watched(COUNT, start_new_session=True, preexec_fn=heeded)
     assert process.stdout.readline() == b"ready\n"
     getattr(os, send)(process.pid, getattr(signal, name))
     process.communicate()

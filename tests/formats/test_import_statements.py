@@ -93,3 +93,8 @@ def test_where_a_name_may_be_defined(source, bound):
 )
 def test_modules_that_make_their_names(source, makes):
     assert import_statements.makes_names(source.encode()) is makes
+
+
+def test_a_dot_needs_no_space_before_import():
+    ((_, statement),) = import_statements.statements(b"from .import coroutines")
+    assert (statement.module, statement.names) == (".", ("coroutines",))

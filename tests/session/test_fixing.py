@@ -37,6 +37,9 @@ cure = {{ {cure} }}
 sources = ["https://wiki.example/"]
 cases = [{{ severity = "{severity}", when = {{ {when} }} }}]
 """
+current_python = pytest.mark.skipif(
+    sys.version_info < (3, 9), reason="Python 3.8 has neither NumPy 2 nor Paddle 3.2"
+)
 
 
 class Lab:
@@ -103,6 +106,7 @@ def lab(tmp_path, command, monkeypatch):
     return made
 
 
+@current_python
 def test_it_fixes_in_rounds_and_undoes(lab):
     before = lab.names()
     lab.before_call = lambda words: lab.put("user", "2.0") if words[1] == "a<3" else None
@@ -118,6 +122,7 @@ def test_it_fixes_in_rounds_and_undoes(lab):
 
 
 @pytest.mark.parametrize("flags", [(), ("--dry-run",)])
+@current_python
 def test_without_a_terminal_or_in_a_dry_run_nothing_is_written(lab, flags):
     outcome = lab.fix(*flags)
     assert (outcome.code, lab.calls) == (1, [])
@@ -140,6 +145,7 @@ def test_steps_outside_the_environment_and_on_the_user_s_own_code_stay_printed(l
     assert (lab.ending("--yes"), lab.calls) == ((1, "stuck"), [])
 
 
+@current_python
 def test_a_failed_install_is_put_back_and_tried_without_its_precautions(lab):
     def fail_with_guard(words):
         if "numpy<2" in words:
@@ -152,6 +158,7 @@ def test_a_failed_install_is_put_back_and_tried_without_its_precautions(lab):
     assert lab.calls[1:] == ["install --force-reinstall --no-deps b==2.0", "install a<3"]
 
 
+@current_python
 def test_a_suite_whose_requirements_cannot_be_met_is_tried_without_them(lab):
     lab.fault("a", '"packages.a" = ">=3"', 'install = ["a<3", "paddledet==2.6.0"]')
     lab.before_call = lambda words: "paddledet==2.6.0" not in words or "--no-deps" in words
@@ -160,6 +167,7 @@ def test_a_suite_whose_requirements_cannot_be_met_is_tried_without_them(lab):
     assert lab.has("a") == "2.0"
 
 
+@current_python
 def test_with_no_network_paddle_is_not_removed(lab):
     (lab.site / "paddle/libs/libphi.so").unlink()
     lab.before_call, before = lambda words: False, lab.names()
@@ -178,6 +186,7 @@ def test_a_change_that_breaks_a_working_install_is_taken_back(lab):
     assert (lab.has("a"), lab.has("user")) == ("3.0", None)
 
 
+@current_python
 def test_a_package_that_needs_the_newer_version_moves_too(lab):
     lab.put("user", "2.0", requires=["a>=3"])
     lab.put("b", "2.0", requires=["a>=9"])  # unmet before, and harmless

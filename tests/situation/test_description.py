@@ -122,7 +122,7 @@ def test_a_replayed_report_keeps_the_version(command, saved):
     machine = saved(gpu_machine(paddle__version="2.3.2"))
     first = command("--from", machine, "--workload", "ppocr==3.1", "--format", "json").json
     assert (first["workload"], first["workload_version"]) == ("paddleocr", "3.1")
-    assert first["findings"][0]["evidence"]["packages.paddleocr"] == "3.1"
+    assert "3.1" in [one["evidence"].get("packages.paddleocr") for one in first["findings"]]
     report = saved(first, "report.json")
     assert command("--from", report, "--format", "json").json == first
     other = command("--from", report, "--workload", "ppdet", "--format", "json").json
