@@ -103,7 +103,7 @@ def test_the_reports_facts_are_rebuilt_and_its_bug_is_raised(check):
 
     assert faults(report) == {BUG: "error"}
     assert finding(report, "toolkit-differs")["severity"] == "info"
-    install = finding(report, BUG)["fix"]["commands"][-1]
+    (install,) = (one for one in finding(report, BUG)["fix"]["commands"] if " install " in one)
     assert "paddlepaddle-gpu==3." in install
     assert "/cu118/" in install
 
@@ -128,7 +128,7 @@ def test_deep_reproduces_its_error(check):
 )
 def test_a_hang_or_crash_of_nvml_is_a_finding(check, fault, id):
     report = check(machine=MACHINE._replace(init=fault))
-    assert faults(report) == {id: "error", BUG: "warning"}
+    assert faults(report) == {id: "warning" if fault is Fault.HANG else "error"}
 
 
 @pytest.mark.parametrize(("mode", "returncode"), [("", 0), ("strict", 1)])
