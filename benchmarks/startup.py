@@ -24,6 +24,8 @@ from tests.support import clean_variables
 
 RUN_CHECK = "import paddle; paddle.utils.run_check()"
 PREFLIGHT = "import compatcheck.preflight"
+# Without bytecode, as where PYTHONDONTWRITEBYTECODE is set, Paddle would be three times slower.
+WITH_BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}
 RANKS = 64
 MOST_MIB = 31
 RATIOS = (
@@ -166,7 +168,11 @@ def main() -> None:
         runs = [
             {
                 name: measure(
-                    job.argv, clean_variables(**job.variables), scratch, job.exit_codes, job.ranks
+                    job.argv,
+                    clean_variables(**WITH_BYTECODE, **job.variables),
+                    scratch,
+                    job.exit_codes,
+                    job.ranks,
                 )
                 for name, job in todo.items()
             }

@@ -59,16 +59,29 @@ def build(install: Draw, folder: Path) -> bool:
     return True
 
 
+def _command(folder: Path) -> tuple[object, ...]:
+    return sys.executable, "-m", "compatcheck", "--python", folder / "env", "--lang", "en"
+
+
 def _alarms(folder: Path, *flags: str) -> list[str]:
-    command = (sys.executable, "-m", "compatcheck", "--python", folder / "env", "--lang", "en")
-    done = _run(*_OFFLINE, *command, "--format", "json", *flags, cwd=folder / "cwd")
+    done = _run(*_OFFLINE, *_command(folder), "--format", "json", *flags, cwd=folder / "cwd")
     findings = json.loads(done.stdout)["findings"]
     told = (one for one in findings if one["severity"] != "info")
     return [json.dumps([one["id"], one["message"], one["fix"]]) for one in told]
 
 
+def _job(install: Draw, folder: Path) -> subprocess.CompletedProcess[str]:
+    return _run(*_OFFLINE, folder / "env/bin/python", "-c", install.job, cwd=folder / "cwd")
+
+
+def fix(install: Draw, folder: Path) -> dict[str, Any]:
+    done = _run(*_command(folder), "fix", "--deep", "--yes", cwd=folder / "cwd")
+    job = _job(install, folder)
+    return {"runs": job.returncode == 0, "said": done.stdout, "log": job.stderr[-3000:]}
+
+
 def judge(install: Draw, folder: Path, *, deep: bool) -> dict[str, Any]:
-    job = _run(*_OFFLINE, folder / "env/bin/python", "-c", install.job, cwd=folder / "cwd")
+    job = _job(install, folder)
     log = job.stderr.replace(str(folder), "")
     names = culprits(log, job.returncode) if job.returncode else []
     said = {"plain": _alarms(folder)}
@@ -92,6 +105,9 @@ def summary(records: list[dict[str, Any]]) -> str:
                 counts[f"{check}: alarms where the job works"].append(bool(texts))
             else:
                 counts[f"{check}: names the cause"].append(record["named"].get(check, False))
+        if "fix" in record:
+            before = "working" if record["works"] else "failing"
+            counts[f"fix: a {before} job runs afterwards"].append(record["fix"]["runs"])
     return "\n".join(f"{name} {sum(seen)}/{len(seen)}" for name, seen in sorted(counts.items()))
 
 
@@ -100,6 +116,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--count", type=int, default=30)
     parser.add_argument("--plain", action="store_true", help="leave out --deep")
+    parser.add_argument("--fix", action="store_true", help="then run `fix`, and the job again")
     parser.add_argument("--keep", type=Path, help="keep the installs and results, and go on there")
     args = parser.parse_args()
     records: list[dict[str, Any]] = []
@@ -115,6 +132,8 @@ def main() -> None:
                 result = (
                     judge(install, folder, deep=not args.plain) if build(install, folder) else {}
                 )
+                if result and args.fix:
+                    result["fix"] = fix(install, folder)
                 saved.write_text(json.dumps(result and {"story": install.story, **result}))
                 if not (args.keep and result):
                     shutil.rmtree(folder / "env")

@@ -7,7 +7,7 @@ import json
 import os
 import re
 import sys
-from typing import Callable, Iterator
+from typing import Iterator
 
 from compatcheck.facts.environment import Cpu
 from compatcheck.facts.knowledge import UNKNOWN
@@ -32,10 +32,6 @@ def read_cpu(host: Host, interpreter: Interpreter) -> Cpu:
     avx = "avx" in flags
     model = model or _listed_model(host, listing)
     return Cpu(model or UNKNOWN, avx, avx and "avx2" in flags, avx and "avx512f" in flags)
-
-
-def start_reading_cpu(host: Host, interpreter: Interpreter) -> Callable[[], Cpu]:
-    return lambda: read_cpu(host, interpreter)
 
 
 def _is_a_program(path: str) -> bool:

@@ -8,6 +8,7 @@ from typing import Iterable, NamedTuple, Sequence
 from compatcheck.formats import import_statements
 
 _LARGEST_SOURCE = 2**21
+_USUAL_SOURCE = 2**15  # Python is slow to make a large buffer, however little is read into it
 _SUFFIXES = {"py", "pyc", "so", "pyd"}
 _MOST_STARS = 200
 
@@ -33,8 +34,8 @@ class Module(NamedTuple):
         if rest == imported:
             return imported
         up = len(imported) - len(rest) - bool(self.folders)
-        parts = self.name.split(".")
-        return ".".join([*parts[: max(len(parts) - up, 0)], *filter(None, [rest])])
+        package = f".{self.name}".rsplit(".", up)[0][1:]
+        return f"{package}.{rest}" if package and rest else package or rest
 
 
 def read_source(path: str, limit: int = _LARGEST_SOURCE) -> bytes:
@@ -44,7 +45,9 @@ def read_source(path: str, limit: int = _LARGEST_SOURCE) -> bytes:
         flags = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
         descriptor = os.open(path, flags)
         try:
-            return os.read(descriptor, limit)
+            start = os.read(descriptor, min(limit, _USUAL_SOURCE))
+            rest = limit - len(start) if len(start) == _USUAL_SOURCE else 0
+            return start + os.read(descriptor, rest) if rest else start
         finally:
             os.close(descriptor)
     except OSError:
