@@ -24,6 +24,7 @@ from scripts.installs.draws import Draw, culprits, draw
 from tests.real import lab
 
 _OFFLINE = ("unshare", "--map-root-user", "--net")  # some suites go online as they are imported
+_SLOW_TO_COMPILE = "numpy,pandas,scipy,pillow,pyarrow,pymupdf,onnx,onnxoptimizer,matplotlib"
 
 
 def _run(*argv: object, cwd: Path) -> subprocess.CompletedProcess[str]:
@@ -49,9 +50,7 @@ def build(install: Draw, folder: Path) -> bool:
     bundled = sorted(python.parents[1].glob("lib/*/ensurepip/_bundled/*.whl"))
     seeds = {wheel.name.partition("-")[0]: wheel for wheel in bundled}.values()
     for action, *words in (("install", *seeds), *install.steps):
-        # uv would compile NumPy and its like for minutes, and then fail.
-        wheels = ("--only-binary", "numpy,pandas,scipy,pillow,pyarrow,pymupdf,onnx,matplotlib")
-        options = wheels if action == "install" else ()
+        options = ("--only-binary", _SLOW_TO_COMPILE) if action == "install" else ()
         if _run("uv", "pip", action, "--python", venv, *options, *words, cwd=folder).returncode:
             return False
     if install.own_file:

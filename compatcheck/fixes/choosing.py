@@ -6,9 +6,9 @@ from typing import Collection, Iterator, NamedTuple, Sequence
 
 from compatcheck.base import versions
 from compatcheck.fixes.paper import untried, with_steps
-from compatcheck.fixes.pins import allows, name_of, releases_of, without_wheels
+from compatcheck.fixes.pins import allows, installable_releases, name_of, without_wheels
 from compatcheck.fixes.settling import Sketch, errors_of, faults_of, settle, worse
-from compatcheck.fixes.solver import Outcome, Search, is_of_wheel, smallest_change
+from compatcheck.fixes.solver import Outcome, Search, is_of_wheel, is_withdrawn, smallest_change
 from compatcheck.rules.base import Raised
 from compatcheck.rules.engine import judge
 from compatcheck.rules.steps import Install
@@ -47,11 +47,8 @@ def choose(faults: Sequence[Raised], start: Sketch, search: Search) -> Choice:
     choice, targets = _by_wheel(faults, start, search)
     errors = errors_of(targets)
     uncured = [one for one in errors if not _is_cured(one, choice)]
-    release = choice.wheel.candidate.release if choice.wheel else None
-    backwards = release and _major(release) < _major(start.situation.paddle.version)
-    if not uncured and not backwards:
+    if not uncured and not _goes_far_back(choice, start.situation):
         return choice
-    # A suite's next release is a smaller change than a Paddle of the generation before.
     for with_wheel in (False, True) if uncured else (False,):
         for move in _moves(uncured or errors, start.situation, far=bool(uncured)):
             if move not in search.failed:
@@ -59,6 +56,16 @@ def choose(faults: Sequence[Raised], start: Sketch, search: Search) -> Choice:
                 if all(_is_cured(one, moved) for one in errors) and not _harms(moved, search):
                     return moved._replace(freed=[one.rule.id for one in errors])
     return choice
+
+
+def _goes_far_back(choice: Choice, situation: Situation) -> bool:
+    """A suite's next release is a smaller change than such a Paddle."""
+    if not choice.wheel:
+        return False
+    candidate, now = choice.wheel.candidate, situation.paddle.version
+    if versions.numbers(candidate.release) >= versions.numbers(now):
+        return False
+    return _major(candidate.release) < _major(now) or is_withdrawn(candidate.wheel)
 
 
 def _major(version: object) -> tuple[int, ...]:
@@ -111,7 +118,7 @@ def _moves(errors: Sequence[Raised], situation: Situation, *, far: bool) -> Iter
     for name, version in situation.environment.packages.items():
         now = versions.numbers(version)
         if now and f"packages.{name}" in paths:
-            releases = releases_of(name, situation)
+            releases = installable_releases(name, situation)
             newer = [one for one in releases if versions.numbers(one) > now]
             near = [one for one in reversed(newer) if _major(one) == now[:1]]
             older = [one for one in reversed(releases) if versions.numbers(one) < now]
@@ -130,6 +137,13 @@ def _by_move(move: str, start: Sketch, search: Search, *, with_wheel: bool) -> C
             return Choice(start)
     else:
         choice = Choice(settle(moved, left, (*search.before, *moved.remaining), search.ignore))
-    # A cure that names the suite may have taken it away from this release again.
-    stays = allows(move, choice.sketch.situation.environment.packages[name_of(move)])
-    return choice._replace(move=move) if stays else Choice(start)
+    # A cure that names the suite may have taken it on to a later release, or back.
+    name = name_of(move)
+    release = choice.sketch.situation.environment.packages[name]
+    if allows(move, release):
+        return choice._replace(move=move)
+    later = versions.numbers(release) > versions.numbers(situation.environment.packages[name])
+    onward = f"{name}=={release}"
+    if later and release in installable_releases(name, situation) and onward not in search.failed:
+        return _by_move(onward, start, search, with_wheel=with_wheel)
+    return Choice(start)

@@ -57,7 +57,7 @@ def tightest(pins: Iterable[str], others: Iterable[str] = ()) -> list[str]:
 
 
 def without_wheels(pins: Iterable[str], situation: Situation) -> list[str]:
-    """The pins that end below the first release for this Python; pip would try to compile."""
+    """The pins for which pip would try to compile, or find nothing, with this Python."""
     python = situation.environment.python.version or ""
     return [pin for pin in pins if not has_wheel(pin, python, situation.matrix)]
 
@@ -65,6 +65,12 @@ def without_wheels(pins: Iterable[str], situation: Situation) -> list[str]:
 def releases_of(name: str, situation: Situation) -> tuple[str, ...]:
     entries = situation.matrix.entries("history", History)
     return next((one.releases for one in entries if one.id == name), ())
+
+
+def installable_releases(name: str, situation: Situation) -> list[str]:
+    """Of those that a plan may move to, the ones with a wheel for this Python."""
+    releases = releases_of(name, situation)
+    return [one for one in releases if not without_wheels([f"{name}=={one}"], situation)]
 
 
 def known_newest(situation: Situation) -> dict[str, str]:

@@ -104,8 +104,12 @@ def try_out(
     cublas = versions.numbers((imagined.environment.libraries.get("cublas") or Library()).version)
     other_cublas = bool(cublas and wheel.cuda) and cublas[0] != versions.numbers(wheel.cuda)[0]
     unusual = [name for name in wheel.links if not name.startswith("libcuda.")]
-    withdrawn = wheel.device == "cpu" and bool(wheel.install)  # from PyPI
-    return Outcome(candidate, sketch, len(unusual) + other_cublas + withdrawn)
+    return Outcome(candidate, sketch, len(unusual) + other_cublas + is_withdrawn(wheel))
+
+
+def is_withdrawn(wheel: Wheel) -> bool:
+    """PyPI once had it."""
+    return wheel.device == "cpu" and bool(wheel.install)
 
 
 def _is_final(fault: Raised) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Iterable, NamedTuple
 
 from compatcheck.base import versions
-from compatcheck.facts.environment import Environment, Paddle
+from compatcheck.facts.environment import Paddle
 from compatcheck.facts.knowledge import UNKNOWN
 from compatcheck.matrix.entries import Device, Wheel
 from compatcheck.situation.situating import Situation
@@ -52,17 +52,29 @@ def candidates(situation: Situation, device: Device, wheels: Iterable[Wheel]) ->
         for release in wheel.releases
         if not versions.is_develop(release)
     ]
+    supported = _supported_cuda(situation)
     return sorted(
         found,
-        key=lambda one: (versions.numbers(one.release), _cuda_preference(one.wheel, environment)),
+        key=lambda one: (versions.numbers(one.release), _cuda_preference(one.wheel, supported)),
         reverse=True,
     )
 
 
-def _cuda_preference(wheel: Wheel, environment: Environment) -> tuple[int, ...]:
+def _supported_cuda(situation: Situation) -> tuple[int, ...]:
+    """A driver that is not known is at least as new as the first CUDA for its card."""
+    driver = situation.environment.driver
+    if driver and driver.cuda:
+        return versions.major_minor(driver.cuda)
+    newest = max((versions.numbers(one.capability) for one in situation.gpus), default=())
+    releases = situation.matrix.cuda_releases if newest else ()
+    knowing = (one.id for one in releases if versions.numbers(one.max_capability) >= newest)
+    return min(map(versions.major_minor, knowing), default=())
+
+
+def _cuda_preference(wheel: Wheel, supported: tuple[int, ...]) -> tuple[int, ...]:
     """The newest CUDA that the driver fully supports; failing that, the oldest."""
     cuda = versions.major_minor(wheel.cuda)
-    if cuda <= versions.major_minor(environment.driver and environment.driver.cuda):
+    if cuda <= supported:
         return (1, *cuda)
     return (0, *(-number for number in cuda))
 

@@ -102,6 +102,7 @@ class Availability(NamedTuple):
     sources: Tuple[str, ...]
     oldest: Mapping[str, str] = EMPTY
     newest: Mapping[str, str] = EMPTY  # only for the Pythons that it has dropped
+    last: Mapping[str, str] = EMPTY  # for a Python that its later, compiled releases do not reach
 
 
 class Cure(NamedTuple):

@@ -20,18 +20,28 @@ def fresh_venv(python: str, matrix: Matrix) -> Mapping[str, str | None]:
 
 
 def has_wheel(pin: str, python: str, matrix: Matrix) -> bool:
-    """False only if the pin ends below the first release for this Python: pip would compile."""
+    """False only if the Python is too new for every release that the pin allows."""
     name, specifier = split_requirement(pin) or ("", "")
     entries = matrix.entries("availability", Availability)
-    listed: Mapping[str, str] = next((one.oldest for one in entries if one.id == name), {})
-    # A Python that is newer than the table has no older wheels than the last one in it.
-    reached = [one for one in listed if versions.numbers(one) <= versions.major_minor(python)]
-    if not reached:
+    entry = next((one for one in entries if one.id == name), None)
+    if entry is None:
         return True
-    first = listed[max(reached, key=versions.numbers)]
+    first, last = _for_python(entry.oldest, python), _for_python(entry.last, python)
     return not any(
-        _ends_below(one.operator, one.version, first) for one in versions.clauses(specifier)
+        (first and _ends_below(one.operator, one.version, first))
+        or (last and _starts_above(one.operator, one.version, last))
+        for one in versions.clauses(specifier)
     )
+
+
+def _for_python(releases: Mapping[str, str], python: str) -> str | None:
+    """A Python that is newer than the table has no more wheels than the last one in it."""
+    reached = [one for one in releases if versions.numbers(one) <= versions.major_minor(python)]
+    return releases[max(reached, key=versions.numbers)] if reached else None
+
+
+def _starts_above(operator: str, bound: str, last: str) -> bool:
+    return operator[0] in ">=~" and versions.numbers(bound.rstrip(".*")) > versions.numbers(last)
 
 
 def _ends_below(operator: str, bound: str, first: str) -> bool:

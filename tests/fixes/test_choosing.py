@@ -376,6 +376,28 @@ def test_a_suite_moves_within_its_generation_before_paddle_leaves_its_own(plan):
     assert plan(suite_fault("<2.8", "<3", warning)).whole == ["install paddlepaddle==2.6.2"]
 
 
+def test_a_suite_moves_before_paddle_goes_back_to_a_wheel_that_left_pypi(plan):
+    old = {"paddle": {**MACHINE["paddle"], "version": "2.6.2"}}
+    assert plan(suite_fault("<2.8", "<2.6"), changes=old).whole == ["install paddleocr==2.10.0"]
+    assert "paddlepaddle==2.5.2 -f" in plan(suite_fault("<3", "<2.6"), changes=old).whole[-1]
+
+
+def test_a_move_goes_on_to_the_release_that_a_cure_asks_for(plan):
+    onward = warning("onward", {OCR: ">=2.8,<3"}, install=("paddleocr==3.0.3",))
+    rules = suite_fault("<2.8", "<3"), onward
+    assert plan(*rules).whole == ["install paddleocr==3.0.3"]
+    assert plan(*rules, failed={"paddleocr==3.0.3"}).whole == ["install paddlepaddle==2.6.2"]
+
+
+@pytest.mark.parametrize(
+    ("python", "whole"), [("3.12.1", ["install paddle2onnx==1.0.9"]), ("3.13.0", [])]
+)
+def test_a_suite_moves_only_to_a_release_for_this_python(plan, python, whole):
+    old = error("s", {"packages.paddle2onnx": "<1", PADDLE: ">=2.4"}, paddle="<2.4")
+    changes = {"python.version": python, "packages.paddle2onnx": "0.8.1"}
+    assert plan(old, changes=changes).whole == whole
+
+
 def test_with_no_wheel_a_suite_moves_as_far_as_it_must(plan):
     assert plan(suite_fault("<3", "<2.4")).whole == ["install paddleocr==3.0.3"]
     assert plan(suite_fault(">=2.7", "<2.4")).whole == ["install paddleocr==2.6.1.3"]

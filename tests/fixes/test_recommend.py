@@ -39,6 +39,17 @@ def test_the_build_suits_the_gpu_and_the_driver(capability, driver, os, cuda):
     assert result.commands[-1].endswith(f"/stable/cu{cuda.replace('.', '')}/")
 
 
+@pytest.mark.parametrize(("capability", "cuda"), [("8.9", "11.8"), ("8.6", "11.2")])
+def test_an_unknown_driver_is_as_new_as_its_card(capability, cuda):
+    machine = {"os": LINUX, "paddle": None, "gpus": [gpu(capability)]}
+    assert recommended(machine, workload="paddleyolo").wheel.cuda == cuda
+
+
+def test_a_python_that_the_tool_has_no_wheel_for_is_replaced():
+    result = recommended(changed(BARE, {"python.version": "3.13.0"}), workload="paddle2onnx")
+    assert result.instead[0].startswith("python3.11 -m venv")
+
+
 def test_a_cpu_wheel_comes_from_pypi_and_a_rival_goes_first():
     machine = changed(BARE, {"paddle": {"distributions": {"paddlepaddle-gpu": "2.6.2"}}})
     uninstall, install = recommended(machine).commands

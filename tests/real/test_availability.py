@@ -18,7 +18,7 @@ pytestmark = pytest.mark.real
 )
 def test_the_index_agrees(entry, tmp_path):
     pip = lab.venv("pip", "3.11", "pip>=26")  # older ones list source releases too
-    for python in {*entry.oldest, *entry.newest}:
+    for python in {*entry.oldest, *entry.newest, *entry.last}:
         command = [
             pip / "bin/python",
             "-m",
@@ -33,6 +33,7 @@ def test_the_index_agrees(entry, tmp_path):
         listing = subprocess.check_output(command, text=True)
         releases = re.search("Available versions: (.*)", listing).group(1).split(", ")
         assert entry.oldest.get(python, releases[-1]) == releases[-1], python
+        assert entry.last.get(python, releases[0]) == releases[0], python
         if entry.newest.get(python, releases[0]) != releases[0]:
             # An index may leave out a file's Requires-Python, which pip then reads from the wheel.
             dry_run = ["install", "--dry-run", "--no-deps", "--target", tmp_path]
