@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from itertools import takewhile
 from typing import Iterator, NamedTuple
 
 _STATEMENT = re.compile(
@@ -19,6 +20,8 @@ _DEFINITION = re.compile(rb"\n(?:class|def) ")
 _COMMENT = re.compile(rb"#[^\n]*")
 _NAME = re.compile(r"([\w.*]+)(?:\s+as\s+(\w+))?")
 _BINDS = re.compile(rb"(?:^|\b(?:def|class|as|import|for)|[,(\[\"';=])[ \t]*$")
+_CONTINUES_TRY = re.compile(rb"[ \t#]|except\b|$")
+_IMPORT_ERRORS = re.compile(rb"except[ (]+(?:(?:Import|ModuleNotFound)Error[, )]*)+(?:as \w+)?:")
 _MAKES_NAMES = (b"globals()", b"locals()", b"vars()", b"sys.modules", b"exec(", b"_convert_")
 _MAKES_MODULES = (b"sys.modules", b"__path__", b"meta_path")
 
@@ -64,6 +67,13 @@ def head(source: bytes) -> bytes | None:
     """The part above the first definition. None if that does not show, or imports may follow it."""
     first = _DEFINITION.search(source)
     return source[: first.start()] if first and b"sys.path" not in source else None
+
+
+def catches_only_import_errors(source: bytes, line: int) -> bool:
+    """Of the `try` at the left margin that holds this line."""
+    below = takewhile(_CONTINUES_TRY.match, source.splitlines()[line:])
+    handlers = [one for one in below if one.startswith(b"except")]
+    return bool(handlers) and all(map(_IMPORT_ERRORS.match, handlers))
 
 
 def may_bind(source: bytes, name: str) -> bool:

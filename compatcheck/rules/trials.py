@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from compatcheck.base.text import Text, sentences
 from compatcheck.facts.findings import RANK, Area, Severity
 from compatcheck.facts.trials import COMPUTATIONS, SCRIPT, STAGES, Trial
@@ -10,6 +12,7 @@ from compatcheck.rules.reproducers import regardless_of_release, with_reproducer
 from compatcheck.situation.situating import Situation
 
 _BASIC = ("import", *COMPUTATIONS)
+_FRAME = re.compile(r'^  File "([^"<>\n]+)", line (\d+)', re.MULTILINE)
 _JOB = {
     "suite-import": Text("importing {}", "导入 {} 时"),
     "train": Text("a training step of {}", "{} 的一步训练"),
@@ -88,10 +91,21 @@ def _told(trial: Trial, situation: Situation) -> Text:
             *(one.format(names.get(trial.subject, trial.subject)) for one in _JOB[trial.name])
         )
     outcome, detail = _OUTCOMES[trial.outcome], trial.detail.rstrip(".")
+    place = _failing_line(trial)
     return Text(
-        f"Measured: {what.en} {outcome.en}{detail and f' ({detail})'}.",
-        f"实测：{what.zh}{outcome.zh}{detail and f'（{detail}）'}。",
+        f"Measured: {what.en} {outcome.en}{place and f' in {place}'}{detail and f' ({detail})'}.",
+        f"实测：{what.zh}{place and f'在 {place} '}{outcome.zh}{detail and f'（{detail}）'}。",
     )
+
+
+def _failing_line(trial: Trial) -> str:
+    """If it is an installed package's. A finding may tell of several, and only one failed first."""
+    frames = _FRAME.findall(trial.output) if trial.outcome == "raised" else []
+    if not frames:
+        return ""
+    path, line = frames[-1]
+    _, installed, inside = path.replace("\\", "/").rpartition("-packages/")
+    return f"{inside}:{line}" if installed or inside.endswith(".pyx") else ""
 
 
 def evidence_key(trial: Trial) -> str:
@@ -120,7 +134,7 @@ def settle(raised: list[Raised], rules: list[Rule], situation: Situation) -> lis
         tried = [trial for trial in trials if _covers(one.rule, trial)]
         if shown:
             settled.append(one._replace(problem=with_trial(one.problem, shown, situation)))
-        elif not tried or any(trial in failed for trial in tried) or _stands(one):
+        elif not tried or any(trial in failed for trial in tried) or _stands(one, failed):
             settled.append(one)
         elif one.rule.breaks in STAGES:  # another model or option may still meet it
             message = sentences([one.problem.message, _WORKED])
@@ -143,8 +157,10 @@ def _unforeseen(trial: Trial, situation: Situation) -> Raised:
     return Raised(rule, problem._replace(message=_told(trial, situation)))
 
 
-def _stands(raised: Raised) -> bool:
+def _stands(raised: Raised, failed: list[Trial]) -> bool:
     """Passing says nothing on which copy was imported, or on GPUs that were never tried."""
+    if raised.rule.breaks == STAGES[0] and raised.problem.severity == "warning":
+        return any(trial.name in STAGES for trial in failed)  # it strikes only after the import
     if raised.rule.breaks not in ("import", "gpu"):
         return False
     return raised.rule.area in ("install", "variables", "driver") or (

@@ -90,7 +90,7 @@ def _is_same_fault(
 
 
 def _changes(raised: Raised) -> set[object]:
-    """The packages and files that its fix changes."""
+    """The packages and files that its fix changes, and the Paddle that it asks for."""
     cure = raised.problem.cure
     packages = (one[0] for one in map(split_requirement, cure.install) if one)
-    return {*packages, *raised.problem.steps}
+    return {*packages, *raised.problem.steps, *filter(None, [cure.paddle])}

@@ -14,6 +14,7 @@ from tests.support import MATRIX
 
 NUMPY_1 = "\0module compiled against ABI version\0numpy.core._multiarray_umath\0"
 NUMPY_2 = NUMPY_1 + "numpy._core._multiarray_umath\0"
+CYTHON = NUMPY_1 + "flatiter\0%.200s size changed, may indicate binary incompatibility\0"
 PACKED = "\0Failed to import 'zlib.decompress' - cannot initialise module strings\0"
 
 
@@ -164,6 +165,28 @@ def test_a_module_that_was_built_for_numpy_1(here, numpy, built, source, reach):
     here.add("pandas", "", ["numpy>=1.20"], core__so=built)
     here.add("numpy", version=numpy)
     assert here.flaws() == ([("numpy-abi", "pandas", reach)] if reach else [])
+
+
+@pytest.mark.parametrize(
+    ("built", "handlers", "reach"),
+    [
+        (CYTHON, "except ImportError:", "import"),
+        (CYTHON, "except (ImportError, ModuleNotFoundError) as error:", "import"),
+        (CYTHON, "except Exception:", "unknown"),
+        (CYTHON, "except:", "unknown"),
+        (CYTHON, "except (ImportError, ValueError):", "unknown"),
+        (CYTHON, "except ImportError:\n    pass\n\nexcept ValueError:", "unknown"),
+        (NUMPY_1, "except ImportError:", "unknown"),
+    ],
+)
+def test_a_try_spares_the_job_only_if_it_catches_what_the_module_raises(
+    here, built, handlers, reach
+):
+    here.add("paddleocr", "import middle", ["middle"])
+    here.add("middle", f"try:\n    import pandas\n{handlers}\n    pass\nx = 1\n")
+    here.add("pandas", "", ["numpy>=1.20"], core__so=built)
+    here.add("numpy", version="2.2.6")
+    assert here.flaws() == [("numpy-abi", "pandas", reach)]
 
 
 @pytest.mark.parametrize(

@@ -23,10 +23,41 @@ def only(machine):
 def test_the_output_gives_the_cause_and_its_fix():
     found = only(gpu_machine(trials=[failed("suite-import", NO_YAML)]))
     assert (found.id, found.severity) == ("module-missing", "error")
-    assert found.message.endswith("Measured: importing PaddleSeg raised an error.")
+    assert found.message.endswith("importing PaddleSeg raised an error in paddleseg/config.py:7.")
     assert found.evidence["trials.suite-import.paddleseg"] == "raised"
     assert found.evidence["log"][-1] == "ModuleNotFoundError: No module named 'yaml'"
     assert found.fix.commands[-1].lower().endswith("install pyyaml")
+
+
+@pytest.mark.parametrize(
+    ("file", "told"),
+    [
+        ("C:\\env\\Lib\\site-packages\\pandas\\io.py", "error in pandas/io.py:3."),
+        ("pandas/_libs/interval.pyx", "error in pandas/_libs/interval.pyx:3."),
+        ("/data/mine.py", "raised an error."),
+    ],
+)
+def test_the_failing_line_is_named_if_a_package_owns_it(file, told):
+    output = NO_YAML.replace("yaml\n", f'yaml\n  File "{file}", line 3, in <module>\n')
+    assert only(gpu_machine(trials=[failed("suite-import", output)])).message.endswith(told)
+
+
+def test_a_name_that_paddle_lacks_is_not_told_twice():
+    flaw = {"kind": "lacking", "module": "paddle.fluid", "reach": "import", "package": "paddle"}
+    machine = gpu_machine(job={"programs": ["ppgan"], "flaws": [{**flaw, "program": "paddle"}]})
+    trial = failed("suite-import", NO_YAML.replace("yaml", "paddle.fluid"))
+    assert only({**machine, "trials": [trial]}).id == "imported-name-missing"
+
+
+def test_a_file_that_hides_a_module_is_blamed_for_a_later_stage():
+    flaw = {"kind": "hidden", "module": "yaml:load", "reach": "later", "program": "paddleseg"}
+    job = {"programs": ["paddleseg"], "flaws": [{**flaw, "file": "/data/yaml.py"}]}
+    output = NO_YAML.rpartition("\n")[0] + "\nAttributeError: module 'yaml' has no attribute 'load'"
+    imported = failed("suite-import", outcome="passed")
+    found = only(gpu_machine(job=job, trials=[imported, failed("infer", output)]))
+    assert (found.id, found.severity) == ("import-hidden", "error")
+    assert "did not stop" not in found.message
+    assert faults(gpu_machine(job=job, trials=[imported])) == {}
 
 
 def test_paddles_own_import_is_diagnosed_too():

@@ -61,6 +61,9 @@ def stray_file(failure: Failure, scene: Scene) -> Conclusion | None:
     blamed = _BLAMED_MODULE.search(failure.message)
     if blamed:
         module, asker = blamed[1], scene.owner(frames[-1].path).kind if frames else "user"
+        for flaw in scene.situation.environment.job.flaws or ():
+            if flaw.kind == "hidden" and flaw.file and re.split("[.:]", flaw.module)[0] == module:
+                return Conclusion("stray-file", {"module": module, "file": flaw.file})
         origins = [slashed(path) for path in _ORIGIN.findall(failure.message)]
         meant = (
             asker in ("installed", "standard")

@@ -11,6 +11,8 @@ from compatcheck.probes.job.packages import Installed
 # Both come from import_array() in NumPy's headers. Only those of NumPy 2 know numpy._core.
 _USES_NUMPY = b"module compiled against ABI version"
 _KNOWS_NUMPY_2 = b"numpy._core._multiarray_umath"
+# Cython checks the size of each type that it takes from NumPy, and flatiter is one of them.
+_CHECKS_SIZES = (b"size changed, may indicate binary incompatibility", b"flatiter")
 # Cython 3.2 and later compress a module's strings, and decompress them as it loads.
 _DECOMPRESSES = b"cannot initialise module strings"
 _CHUNK = 2**20
@@ -51,6 +53,12 @@ def built_for_numpy_1(paths: Iterable[str]) -> str | None:
         if uses_numpy:
             return path
     return None
+
+
+def raises_value_error(path: str) -> bool:
+    """Of a module that was built for NumPy 1. The others raise ImportError under NumPy 2."""
+    content = b"".join(islice(_chunks(path), _CYTHON_CHUNKS))
+    return all(sign in content for sign in _CHECKS_SIZES)
 
 
 def decompresses(path: str) -> bool:

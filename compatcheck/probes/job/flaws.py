@@ -8,6 +8,7 @@ from typing import Iterator, Mapping
 
 from compatcheck.base.names import normalise, split_requirement
 from compatcheck.facts.job import PADDLE, Flaw, FlawKind, Reach
+from compatcheck.formats.import_statements import catches_only_import_errors
 from compatcheck.matrix.loading import Matrix
 from compatcheck.matrix.modules import requirement_for
 from compatcheck.probes.job import compiled
@@ -112,12 +113,24 @@ def of_package(scene: Scene, kind: FlawKind, name: str, file: str) -> Flaw:
     top = _top_of(file)
     edges = [edge for (_, used), edge in scene.walk.users.items() if used == top]
     edges += [Edge(one.id, None) for one in scene.starts if one.package == name]
+    if kind == "numpy-abi" and not edges:
+        edges += _tried_in_vain(scene, name, file)
     if edges:
         return _flaw(scene, kind, Miss(top, edges[0]), name, file)
     need = scene.direct.get(name) or next((one for one in scene.needs if one.name == name), None)
     edge = Edge(need.program if need else PADDLE, None)
     miss = Miss(top, edge, "later" if name in scene.direct else "unknown")
     return _flaw(scene, kind, miss, name, file)._replace(importer=need and need.owner)
+
+
+def _tried_in_vain(scene: Scene, name: str, file: str) -> Iterator[Edge]:
+    """A library may go on without an optional package, but not when that raises ValueError."""
+    edges = scene.walk.tried.get(_top_of(file), [])
+    if edges and compiled.raises_value_error(os.path.join(scene.packages[name].folder, file)):
+        for edge in edges:
+            source = scene.finder.source(edge.importer) if edge.importer else b""
+            if catches_only_import_errors(source, edge.line):
+                yield edge
 
 
 def too_old(scene: Scene) -> Iterator[Flaw]:

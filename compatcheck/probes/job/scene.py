@@ -41,7 +41,7 @@ class Scene:
         self.walk.own = {name.partition(".")[0] for one in found for name in one.imports}
         self.walk.own.update(self._in_checkout)
         self._walk_first_files()
-        reached = (normalise(top) for _, top in self.walk.users)
+        reached = map(normalise, [*(top for _, top in self.walk.users), *self.walk.tried])
         # Any of the OpenCV packages may be the one whose cv2 is in use.
         shared = site.starting_with("opencv-")
         names = dict.fromkeys([*self.roots, *shared, *(need.name for need in self.needs), *reached])

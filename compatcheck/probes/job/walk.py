@@ -42,6 +42,7 @@ class Walk:
         self.own: set[str] = set()  # the top-level modules of the programs, which are read whole
         self.loaded: dict[str, tuple[Module, Edge]] = {}
         self.users: dict[tuple[str, str], Edge] = {}  # which top-level module imports which
+        self.tried: dict[str, list[Edge]] = {}  # the imports of each that stand in a `try`
         self.missing: dict[str, Miss] = {}  # no such top-level module
         self.lacking: dict[str, Miss] = {}  # the package is there, but not this part of it
         self.hidden: dict[str, Miss] = {}
@@ -127,7 +128,11 @@ class Walk:
             for one in statement.names:
                 if any(one in self._finder.listing(folder) for folder in module.folders):
                     self._enter(f"{name}.{one}", edge)
-        if top == importer.top or edge.guarded:
+        if top == importer.top:
+            return
+        if edge.guarded:
+            if statement.guarded and not self.loaded[importer.name][1].guarded:
+                self.tried.setdefault(top, []).append(edge)
             return
         self.users.setdefault((importer.top, top), edge)
         if top in self._hiders:
