@@ -21,11 +21,12 @@ class Choice(NamedTuple):
     move: str | None = None  # a suite's other release, as a pin
     blocker: Raised | None = None  # what keeps the nearest wheel from being the cure
     freed: Collection[str] = ()  # ids of the faults whose pins only this change makes possible
+    apart: Collection[str] = ()  # ids of those that only a log shows, and that name no wheel
 
     def replaces(self, raised: Raised) -> bool:
         """Whether the wheel or the move leaves nothing of a fault."""
         left = faults_of((*self.sketch.remaining, *self.sketch.taken))
-        if any(one.rule.id == raised.rule.id for one in left):
+        if raised.rule.id in (*self.apart, *(one.rule.id for one in left)):
             return False
         return bool(self.move or (self.wheel and self.wheel.cures(raised)))
 
@@ -44,6 +45,11 @@ def search_for(
 
 
 def choose(faults: Sequence[Raised], start: Sketch, search: Search) -> Choice:
+    apart = [one.rule.id for one in search.beside_the_wheel]
+    return _smallest(faults, start, search)._replace(apart=apart)
+
+
+def _smallest(faults: Sequence[Raised], start: Sketch, search: Search) -> Choice:
     choice, targets = _by_wheel(faults, start, search)
     errors = errors_of(targets)
     uncured = [one for one in errors if not _is_cured(one, choice)]

@@ -76,6 +76,13 @@ class Search(NamedTuple):
     ignore: Collection[str] = ()
     failed: Collection[str] = ()  # requirements that could not be installed
 
+    @property
+    def beside_the_wheel(self) -> list[Raised]:
+        """The unseen faults that another wheel would leave as they are."""
+        return [
+            one for one in self.unseen if one.problem.cure.paddle is None and not is_of_wheel(one)
+        ]
+
 
 def _in_range(candidate: Candidate, raised: Raised) -> bool:
     return versions.fit(candidate.release, raised.problem.cure.paddle or "") is versions.Fit.YES
@@ -142,9 +149,6 @@ def smallest_change(
     """
     if situation.paddle.device not in ("cpu", "gpu", UNKNOWN, None):
         return None, None
-    also = [
-        one for one in search.unseen if one.problem.cure.paddle is None and not is_of_wheel(one)
-    ]
     blocker = None
     fatal: list[Raised] = []
     for device in _devices(situation, targets):
@@ -152,7 +156,7 @@ def smallest_change(
         for option in _options(situation, device, targets):
             if option.requirement in search.failed or _fails_any(fatal, situation, option):
                 continue
-            outcome = try_out(situation, option, search.ignore, also)
+            outcome = try_out(situation, option, search.ignore, search.beside_the_wheel)
             fatal += filter(_is_final, outcome.obstacles)
             cured = list(filter(outcome.cures, targets))
             if not cured or outcome.obstacles:

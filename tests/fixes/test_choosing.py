@@ -398,6 +398,12 @@ def test_a_suite_moves_only_to_a_release_for_this_python(plan, python, whole):
     assert plan(old, changes=changes).whole == whole
 
 
+def test_a_wheel_is_not_offered_for_a_logged_fault_that_it_has_no_part_in(plan):
+    found = plan(NEWER, logged=[error("stray", {})])
+    assert (found.each["stray"], found.text["stray"]) == ([], "Cure stray.")
+    assert found.each["new"] == ["install paddlepaddle==3.2.2"]
+
+
 def test_with_no_wheel_a_suite_moves_as_far_as_it_must(plan):
     assert plan(suite_fault("<3", "<2.4")).whole == ["install paddleocr==3.0.3"]
     assert plan(suite_fault(">=2.7", "<2.4")).whole == ["install paddleocr==2.6.1.3"]
