@@ -32,7 +32,10 @@ from _pytest.runner import runtestprotocol
 from scripts.mutation.mutants import apply, live_functions, mutants_of
 
 _SOURCES = ["compatcheck/rules", "compatcheck/fixes", "compatcheck/logs", "compatcheck/cluster"]
-_TESTS = [f"tests/{one}" for one in ("rules", "fixes", "logs", "cluster", "matrix", "situation")]
+_TESTS = [
+    *(f"tests/{one}" for one in ("rules", "fixes", "logs", "cluster", "matrix", "situation")),
+    "tests/session/test_judging.py",
+]
 
 
 def _in_fork(work: Callable[[], bool]) -> bool:
