@@ -3,7 +3,7 @@
     python -m scripts.mutation [SOURCE...] [--tests PATH...] [--part 1/2]
 
 Needs Linux and Python 3.9. The tests are collected once. Each mutant gets a fork, which runs only
-the tests that reach its line, those that noticed another mutant first. mutmut works alike, but
+the tests that reach its line, the likeliest first. mutmut works alike, but
 leaves out decorated functions, and every rule is one.
 """
 
@@ -34,7 +34,7 @@ from scripts.mutation.mutants import apply, live_functions, mutants_of
 _SOURCES = ["compatcheck/rules", "compatcheck/fixes", "compatcheck/logs", "compatcheck/cluster"]
 _TESTS = [
     *(f"tests/{one}" for one in ("rules", "fixes", "logs", "cluster", "matrix", "situation")),
-    "tests/session/test_judging.py",
+    *("tests/render", "tests/session/test_judging.py"),
 ]
 
 
@@ -94,7 +94,8 @@ class Mutation:
         for mutant in self.mutants:
             numbers = {int(one) for one in reached[mutant.path].get(mutant.line, ()) if one}
             tests = _spread(session.items, sorted(numbers & set(times), key=times.get))
-            tests.sort(key=lambda number: not noticed[number])
+            aimed = _aimed_at(reached[mutant.path], mutant.around, tests)
+            tests.sort(key=lambda number: (number not in aimed, not noticed[number]))
             survives = partial(self.survives, mutant, functions, session.items, tests, noticed)
             if _in_fork(survives):
                 place = f"{mutant.path.relative_to(Path.cwd())}:{mutant.line}"
@@ -116,6 +117,13 @@ class Mutation:
                 noticed[number] += 1
                 return False
         return True
+
+
+def _aimed_at(reached: dict[int, list[str]], lines: range, tests: list[int]) -> set[int]:
+    """Every test passes a rule's first lines. Its own tests are those that reach its rarest."""
+    reaching = ({int(one) for one in reached.get(line, ()) if one} for line in lines)
+    rare = [numbers for numbers in reaching if len(numbers) * 4 < len(tests)]
+    return {one for numbers in rare for one in [one for one in tests if one in numbers][:40]}
 
 
 def _spread(items: list[pytest.Item], numbers: list[int]) -> list[int]:

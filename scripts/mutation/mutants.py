@@ -24,6 +24,7 @@ class Mutant(NamedTuple):
     line: int
     replacement: ast.expr
     description: str
+    around: range  # the lines of its function
 
 
 def _changed(node: ast.AST) -> Iterator[ast.expr]:
@@ -50,11 +51,16 @@ def _changed(node: ast.AST) -> Iterator[ast.expr]:
 def mutants_of(path: Path) -> Iterator[Mutant]:
     tree = ast.parse(path.read_text(encoding="utf-8"))
     functions = (one for one in ast.walk(tree) if isinstance(one, ast.FunctionDef))
-    inside = {node for one in functions for part in one.body for node in ast.walk(part)}
+    inside = {
+        node: range(one.lineno, one.end_lineno + 1)
+        for one in functions
+        for part in one.body
+        for node in ast.walk(part)
+    }
     for position, node in enumerate(ast.walk(tree)):
         for replacement in _changed(node) if node in inside else ():
             told = f"{ast.unparse(node)[:70]}  ->  {ast.unparse(replacement)[:70]}"
-            yield Mutant(path, position, node.lineno, replacement, told)
+            yield Mutant(path, position, node.lineno, replacement, told, inside[node])
 
 
 def _codes(code: CodeType) -> Iterator[CodeType]:
