@@ -168,6 +168,14 @@ def test_a_suite_whose_requirements_cannot_be_met_is_tried_without_them(lab):
 
 
 @current_python
+def test_a_package_that_no_finding_names_is_left_out_if_it_cannot_be_installed(lab):
+    lab.fault("a", '"packages.a" = ">=3"', 'install = ["a<3", "unbuildable"]')
+    lab.before_call = lambda words: "unbuildable" not in words
+    assert lab.ending("--yes") == (0, "clean")
+    assert lab.calls[-1] == "install a<3"
+
+
+@current_python
 def test_with_no_network_paddle_is_not_removed(lab):
     (lab.site / "paddle/libs/libphi.so").unlink()
     lab.before_call, before = lambda words: False, lab.names()

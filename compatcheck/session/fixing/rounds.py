@@ -130,6 +130,11 @@ class Fixer:
         if suites and errors_of(self.look.faults) and not self._place.project:
             others = [Install(rest)] if rest else []
             yield combined([Supply(suites, again=True), *others, *other_than_pins(bare)])
+        # One of the suite's other requirements may be all that cannot be installed.
+        facts = {path for one in self.look.faults for path in one.problem.facts}
+        needed = tuple(pin for pin in pins if f"packages.{name_of(pin)}" in facts)
+        if needed and len(needed) < len(pins) and not any(isinstance(one, Remove) for one in bare):
+            yield combined([Install(needed), *other_than_pins(bare)])
 
     def _may_take(self, step: Step) -> bool:
         """An editable install is the user's own source tree."""
