@@ -1,6 +1,6 @@
 """Change the code in small ways, and list the changes that no test notices.
 
-    python -m scripts.mutation [SOURCE...] [--tests PATH...] [--part 1/2]
+    python -m scripts.mutation [SOURCE...] [--tests PATH...] [--part 1/2] [--again OUTPUT]
 
 Needs Linux and Python 3.9. The tests are collected once. Each mutant gets a fork, which runs only
 the tests that reach its line, the likeliest first. mutmut works alike, but
@@ -14,6 +14,7 @@ import gc
 import multiprocessing
 import os
 import pickle
+import re
 import resource
 import signal
 import sys
@@ -23,15 +24,16 @@ from collections import Counter
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Callable
+from typing import Callable, Iterator
 
 import coverage
 import pytest
 from _pytest.runner import runtestprotocol
 
-from scripts.mutation.mutants import apply, live_functions, mutants_of
+from scripts.mutation.mutants import Mutant, apply, live_functions, mutants_of
 
 _SOURCES = ["compatcheck/rules", "compatcheck/fixes", "compatcheck/logs", "compatcheck/cluster"]
+_SLOW = 0.1  # seconds; one such test can use up a mutant's time
 _TESTS = [
     *(f"tests/{one}" for one in ("rules", "fixes", "logs", "cluster", "matrix", "situation")),
     *("tests/render", "tests/session/test_judging.py"),
@@ -53,9 +55,8 @@ def _passes(item: pytest.Item) -> bool:
 
 
 class Mutation:
-    def __init__(self, paths: list[Path], part: int, parts: int, seconds: float) -> None:
-        self.paths, self.seconds = paths, seconds
-        self.mutants = [one for path in paths for one in mutants_of(path)][part - 1 :: parts]
+    def __init__(self, paths: list[Path], mutants: list[Mutant], seconds: float) -> None:
+        self.paths, self.mutants, self.seconds = paths, mutants, seconds
         names = (".".join(path.relative_to(Path.cwd()).with_suffix("").parts) for path in paths)
         self.modules = list(map(import_module, names))
         self.survivors: list[str] = []
@@ -95,7 +96,7 @@ class Mutation:
             numbers = {int(one) for one in reached[mutant.path].get(mutant.line, ()) if one}
             tests = _spread(session.items, sorted(numbers & set(times), key=times.get))
             aimed = _aimed_at(reached[mutant.path], mutant.around, tests)
-            tests.sort(key=lambda number: (number not in aimed, not noticed[number]))
+            tests.sort(key=lambda one: (times[one] > _SLOW, one not in aimed, not noticed[one]))
             survives = partial(self.survives, mutant, functions, session.items, tests, noticed)
             if _in_fork(survives):
                 place = f"{mutant.path.relative_to(Path.cwd())}:{mutant.line}"
@@ -137,16 +138,29 @@ def _spread(items: list[pytest.Item], numbers: list[int]) -> list[int]:
     return sorted(numbers, key=turns.get)
 
 
+def _listed(mutants: list[Mutant], output: str) -> Iterator[Mutant]:
+    """Lines may have moved since."""
+    listed = set(re.findall(r"^(\S+\.py):\d+[^:]*: (.*)", output, re.MULTILINE))
+    return (
+        one for one in mutants if (str(one.path.relative_to(Path.cwd())), one.description) in listed
+    )
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sources", nargs="*", default=_SOURCES)
     parser.add_argument("--tests", nargs="+", default=_TESTS)
     parser.add_argument("--part", default="1/1", help="every n-th mutant, from the k-th: k/n")
     parser.add_argument("--seconds", type=float, default=3, help="of tests for one mutant")
+    parser.add_argument("--again", type=Path, help="only the survivors in this earlier output")
     arguments = parser.parse_args()
     roots = [Path(one).absolute() for one in arguments.sources]
     paths = [path for one in roots for path in (sorted(one.rglob("[!_]*.py")) or [one])]
-    mutation = Mutation(paths, *map(int, arguments.part.split("/")), arguments.seconds)
+    part, parts = map(int, arguments.part.split("/"))
+    mutants = [one for path in paths for one in mutants_of(path)]
+    if arguments.again:
+        mutants = list(_listed(mutants, arguments.again.read_text(encoding="utf-8")))
+    mutation = Mutation(paths, mutants[part - 1 :: parts], arguments.seconds)
     options = ["-q", "-s", "--tb=no", "--no-summary", "-p", "no:cacheprovider", "-p", "no:xdist"]
     if pytest.main([*options, *arguments.tests], plugins=[mutation]):
         return 2
