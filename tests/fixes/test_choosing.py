@@ -451,3 +451,24 @@ def test_beside_a_suite_a_new_wheel_gets_its_start_up_file_even_for_a_note(plan)
     wheel, file = plan(NEWER, *notes).whole
     assert (wheel, "import_z_first.pth" in file) == ("install paddlepaddle==3.2.2", True)
     assert plan(NEWER, *notes, changes={OCR: None}).whole == [wheel]
+
+
+def test_a_gpu_build_is_kept_whichever_fact_shows_it(plan):
+    on_cpu = {**WITH_GPU, "paddle": {"version": "3.1.0", "device": "gpu"}}
+    assert "paddlepaddle-gpu==" in plan(NEWER, changes=on_cpu, device="cpu").whole[-1]
+
+
+def test_a_fault_that_a_wheel_turns_into_a_note_is_cured_but_a_note_is_not(plan):
+    def fading(situation):
+        old = situation.paddle.version == "3.1.0"
+        words = Text("It fades.", "")
+        return Problem("error" if old else "info", words, None, (PADDLE,), {}, Cure(">=3.2"))
+
+    assert plan(NEWER._replace(check=fading)).whole == ["install paddlepaddle==3.2.2"]
+    assert plan(note("stays", {}, paddle=">=3.2")).each == {"stays": []}
+
+
+def test_a_follower_is_named_once_and_only_if_it_is_not_shown(plan):
+    brought = warning("brought", {PADDLE: ">=3.2"})
+    assert "brought" in plan(NEWER, brought).text["new"]
+    assert "always" not in plan(NEWER, warning("always", {})).text["new"]

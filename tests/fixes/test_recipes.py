@@ -5,6 +5,7 @@ from hypothesis import given, settings
 
 from compatcheck.facts.environment import Environment
 from compatcheck.facts.records import decode, encode
+from compatcheck.fixes.recipes import in_new_environment
 from compatcheck.fixes.recommendation import recommend
 from compatcheck.fixes.solver import try_out
 from compatcheck.fixes.wheels import candidates
@@ -313,3 +314,43 @@ def test_no_other_wheel_has_fewer_errors_and_a_working_machine_gets_a_wheel(
         options = candidates(situation, result.wheel.device, MATRIX.wheels)
         own = errors(next(one for one in options if one.paddle == result.wheel))
         assert not own or not any(errors(one) < own for one in options)
+
+
+def test_only_a_suite_that_is_still_to_be_cloned_is_sent_to_its_folder():
+    def mentions_folder(machine, workload):
+        return "runs from its source folder" in " ".join(recommended(machine, workload).reasons)
+
+    assert mentions_folder(EMPTY, "paddleyolo")
+    assert not mentions_folder(EMPTY, "paddleocr")
+    assert not mentions_folder(CHECKOUT, "paddleyolo")
+
+
+def test_wheels_that_are_passed_over_are_named_as_a_range_with_their_cuda():
+    machine = changed(EMPTY, {"driver": {"cuda": "12.9"}, "gpus": [gpu("6.1")]})
+    assert any(" (CUDA 12.9)" in one.en for one in recommended(machine).passed_over)
+    passed = [one.en for one in recommended(EMPTY, "paddleseg").passed_over]
+    assert passed[0].startswith("Not 2.6.2 - 3.3.1: ")
+
+
+@pytest.mark.parametrize(
+    ("shell", "typed"),
+    [("powershell", "Activate.ps1"), ("cmd", "activate.bat")],
+)
+def test_a_new_environment_is_entered_as_the_user_s_shell_does_it(shell, typed):
+    changes = {"os": WINDOWS, "python.version": "3.13.0", "installer": {"shell": shell}}
+    result = recommended(changed(EMPTY, changes), "paddle2onnx")
+    assert typed in (result.typed or result.instead)[1]
+    assert "activate.bat" in result.instead[1]
+
+
+def test_a_new_environment_keeps_the_suite_s_release_and_nothing_else():
+    machine = gpu_machine(packages={"paddleocr": "2.7.3", "paddlenlp": "2.8.1", "numpy": "1.26.4"})
+    situation = situate(decode(Environment, machine), Intent(workload="paddleocr"), MATRIX)
+    new = in_new_environment(situation, "3.10").environment
+    assert {name: one for name, one in new.packages.items() if one} == {
+        "paddleocr": "2.7.3",
+        "pip": new.packages["pip"],
+    }
+    assert not new.libraries  # those were looked up for the old wheel
+    bare = situation._replace(environment=situation.environment._replace(paddle=None))
+    assert "cudnn" in in_new_environment(bare, "3.10").environment.libraries

@@ -185,3 +185,18 @@ def test_json_has_the_published_shape_in_either_language() -> None:
     assert diagnosis["evidence"] == {"log": ["KeyError: 'image'"]}
     assert diagnosis["message"].startswith("程序因普通的 Python 错误")
     assert diagnosis["fix"]["commands"] == []
+
+
+def test_a_message_that_confirms_a_rule_ranks_above_the_machine_s_other_errors() -> None:
+    machine = {
+        "os": {"system": "Linux", "machine": "x86_64"},
+        "paddle": {"version": "2.4.2", "device": "cpu"},
+        "packages": {"numpy": "2.0.2", "protobuf": "5.29.0"},
+    }
+    log = "TypeError: Descriptors cannot be created directly.\n"
+    assert ids(explained(log, machine))[:2] == ["protobuf-too-new", "numpy2-wrong-results"]
+
+
+def test_a_vague_version_may_fit_a_message_s_condition() -> None:
+    log = "FatalError: `Illegal instruction` is detected by the operating system.\n"
+    assert ids(explained(log, {"paddle": {"version": "2"}})) == ["avx512-in-predictor"]

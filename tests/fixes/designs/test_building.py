@@ -348,3 +348,60 @@ def test_the_hook_judges_only_files_that_install_paddle(tmp_path, monkeypatch, c
 def test_the_files_that_the_hook_takes(name, taken):
     (hook,) = yaml.safe_load((BUILT_IN.parent / ".pre-commit-hooks.yaml").read_text())
     assert bool(re.search(hook["files"], name) and not re.search(hook["exclude"], name)) is taken
+
+
+def test_only_variables_that_the_matrix_knows_are_kept(built):
+    text = "FROM python:3.11\nENV FLAGS_enable_pir_api=0 TOKEN=abc\n"
+    assert built(text, "Dockerfile", None)["variables"] == {"FLAGS_enable_pir_api": "0"}
+
+
+def test_a_python_that_no_wheel_lists_can_still_be_named(built):
+    machine = built("dependencies:\n- python=3.19\n", "environment.yml", None)
+    assert machine["python"]["version"] == "3.19"
+
+
+def test_removing_another_build_leaves_paddle(docker):
+    lines = ("pip install paddlepaddle==3.1.0", "pip uninstall -y paddlepaddle-gpu")
+    assert docker("python:3.11", *lines)["paddle"]["version"] == "3.1.0"
+
+
+def test_the_suffix_of_a_build_is_no_part_of_the_release(built):
+    text = f"-i {STABLE}/cu120/\npaddlepaddle-gpu==2.6.2.post120\n"
+    assert built(text, os=LINUX)["paddle"]["version"] == "2.6.2"
+
+
+def test_only_conda_s_cuda_packages_are_libraries(built):
+    text = "dependencies:\n- python=3.10\n- cudatoolkit=11.2.2\n- numpy=1.26.4\n- cudnn\n"
+    assert built(text, "environment.yml", None)["libraries"] == {"toolkit": {"version": "11.2.2"}}
+
+
+@pytest.mark.parametrize(
+    ("image", "lines", "lacks"),
+    [
+        ("python:3.12", [], True),
+        ("python:3.12", ["conda install -y pip"], False),
+        ("ubuntu:24.04", [], False),
+    ],
+)
+def test_only_a_plain_python_is_known_to_lack_setuptools(docker, image, lines, lacks):
+    machine = docker(image, *lines, "pip install paddlepaddle==3.0.0")
+    assert (machine["packages"].get("setuptools", "") is None) is lacks
+
+
+@pytest.mark.parametrize(
+    ("os", "marker", "applies"),
+    [
+        ({"system": "Linux", "machine": "aarch64"}, "platform_machine == 'aarch64'", True),
+        ({"system": "Linux", "machine": "x86_64"}, "platform_machine == 'aarch64'", False),
+        (WINDOWS, "platform_machine == 'AMD64'", True),
+    ],
+)
+def test_a_marker_sees_the_machine_as_its_system_names_it(built, os, marker, applies):
+    machine = built(f"paddlepaddle==3.1.0\nscipy==1.14.1; {marker}\n", os=os)
+    assert (machine["packages"].get("scipy") == "1.14.1", unresolved(machine)) == (applies, [])
+
+
+def test_a_package_from_an_address_is_not_taken_for_one_from_the_index(built):
+    machine = built("paddlepaddle==3.1.0\nscipy @ git+https://site.example/scipy\n")
+    assert "scipy" not in " ".join(machine["design"]["requirements"])
+    assert "is a path or an address" in unresolved(machine)[0]

@@ -334,3 +334,18 @@ def test_no_version_is_made_up(words):
     text = "".join(words)
     paddle = read_ticket(text, MATRIX).environment.paddle
     assert not (paddle and paddle.version) or paddle.version[0] in text
+
+
+@pytest.mark.parametrize(
+    ("text", "facts"),
+    [
+        (f"pip install paddlepaddle==3.0.0 -i {INDEX}/cpu/", "paddle=3.0.0; paddle.device=cpu; paddlepaddle=3.0.0"),
+        (f"I used the index {INDEX}/cpu/", "paddle.device=cpu"),
+        (f"I used the index {INDEX}/cu118/", "paddle.device=gpu; paddle.cuda=11.8"),
+        ("I installed paddlepaddle-3.0.0-cp310-cp310-win_amd64.whl", "paddle=3.0.0; paddle.device=cpu; paddlepaddle=3.0.0; python=3.10; os.system=Windows; os.machine=x86_64"),
+        ("I installed paddlepaddle-3.0.0-cp310-cp310-win_amd64.whl and it is not a supported wheel", ""),
+        ("It fails with paddle 2.6.1. I am now on paddle 3.0.0.", "paddle=3.0.0"),
+    ],
+)  # fmt: skip
+def test_what_a_command_a_file_or_an_aside_tells(text, facts):
+    check(text, facts)

@@ -212,3 +212,22 @@ def test_only_the_sources_are_links(explain):
     assert_inert(re.sub(r"\*\*Sources:.*", "", reply))
     page = to_markdown([Paragraph("https://a.example/b_c#d", links=True)])
     assert 'href="https://a.example/b_c#d"' in cmarkgfm.github_flavored_markdown_to_html(page)
+
+
+@pytest.mark.parametrize(
+    ("text", "area", "pin"),
+    [
+        ("scipy: 1.15.0\nWith scipy 1.14 it works.", "package", "scipy==1.14.*"),
+        (
+            "scipy: 1.15.0\npaddle: 3.2.2\nWith scipy 1.14 it works.\nWith paddle 3.2.0 it works.",
+            "known-bug",
+            "paddlepaddle==3.2.0",
+        ),
+    ],
+)
+def test_a_release_that_works_is_pinned_as_far_as_it_is_named_and_paddle_s_first(
+    explain, text, area, pin
+):
+    (found,) = explain(f"Linux x86_64, python 3.11, paddle CPU build\n{text}")["diagnoses"]
+    assert (found["area"], found["severity"]) == (area, "error")
+    assert pin in " ".join(found["fix"]["commands"])
