@@ -14,6 +14,7 @@ from tests.support import MATRIX
 
 NUMPY_1 = "\0module compiled against ABI version\0numpy.core._multiarray_umath\0"
 NUMPY_2 = NUMPY_1 + "numpy._core._multiarray_umath\0"
+RUST = "module compiled against ABI version majornumpy.corenumpy._corecalled"
 CYTHON = NUMPY_1 + "flatiter\0%.200s size changed, may indicate binary incompatibility\0"
 PACKED = "\0Failed to import 'zlib.decompress' - cannot initialise module strings\0"
 
@@ -155,6 +156,7 @@ def test_files_that_another_packages_removal_took(here, source, reach):
         ("2.2.6", NUMPY_1, "import middle", "import"),
         ("2.2.6", NUMPY_1, "", "unknown"),
         ("2.2.6", NUMPY_2, "import middle", None),
+        ("2.2.6", RUST, "import middle", None),
         ("2.2.6", "no NumPy here", "import middle", None),
         ("1.26.4", NUMPY_1, "import middle", None),
     ],

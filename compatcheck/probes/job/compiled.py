@@ -8,9 +8,9 @@ from typing import Iterable, Iterator
 
 from compatcheck.probes.job.packages import Installed
 
-# Both come from import_array() in NumPy's headers. Only those of NumPy 2 know numpy._core.
+# From import_array() in NumPy's headers, or Rust's port of it. Only NumPy 2 has numpy._core.
 _USES_NUMPY = b"module compiled against ABI version"
-_KNOWS_NUMPY_2 = b"numpy._core._multiarray_umath"
+_KNOWS_NUMPY_2 = b"numpy._core"
 # Cython checks the size of each type that it takes from NumPy, and flatiter is one of them.
 _CHECKS_SIZES = (b"size changed, may indicate binary incompatibility", b"flatiter")
 # Cython 3.2 and later compress a module's strings, and decompress them as it loads.

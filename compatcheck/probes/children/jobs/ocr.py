@@ -45,7 +45,8 @@ def detect_text(job, create):
     try:
         detector = create(model_name=_MODEL, model_dir=job.folder, device=job.device)
     except Exception as error:
-        if type(error).__name__ == "DependencyError":  # PaddleX without its extra for OCR
+        # PaddleX without its extra for OCR. Before 3.2 that is a RuntimeError.
+        if type(error).__name__ == "DependencyError" or "is not ready for use" in str(error):
             raise not_possible()  # noqa: B904
         raise
     list(detector.predict(job.numpy.full((64, 96, 3), 200, "uint8")))
