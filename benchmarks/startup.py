@@ -33,6 +33,7 @@ RATIOS = (
     ("preflight", "import paddle", 0.10),
     ("compatcheck, suite", "run_check, suite", 0.15),
     ("preflight, suite", "import paddle, suite", 0.15),
+    ("compatcheck, ppdet", "run_check, ppdet", 0.15),
     ("compatcheck, 8 GPUs", "run_check, GPU wheel", None),
     ("2,000 packages", "200 packages", 10),
     ("env-doctor check", "run_check", None),
@@ -49,7 +50,13 @@ class Job(NamedTuple):
 
 
 def with_suite() -> Path:
+    """With PaddleX, whose import reaches 650 of its files."""
     return lab.venv("cpu-331-paddleocr", "3.12", "paddlepaddle==3.3.1 paddleocr==3.7.0")
+
+
+def with_detection() -> Path:
+    pins = "numpy<2 pillow<10 setuptools<82 scikit-learn"
+    return lab.venv("cpu-331-paddledet", "3.11", f"paddlepaddle==3.3.1 paddledet==2.6.0 {pins}")
 
 
 def peers() -> Path:
@@ -96,9 +103,10 @@ def peer_jobs(home: Path, gpus: Mapping[str, str]) -> dict[str, Job]:
 def jobs(scratch: Path) -> dict[str, Job]:
     cpu = wheel.install(scratch / "cpu", beside=lab.cpu_331())
     suite = wheel.install(scratch / "suite", beside=with_suite())
+    detection = wheel.install(scratch / "detection", beside=with_detection())
     gpu = wheel.install(scratch / "gpu", beside=lab.gpu_262())
     gpus = eight_gpus(scratch / "libraries")
-    for python in (cpu, suite):
+    for python in (cpu, suite, detection):
         require_a_whole_check(python, scratch)
     mark = subprocess.check_output(
         [cpu, "-c", f"{PREFLIGHT}, os; print(os.environ['COMPATCHECK_DONE'])"], text=True
@@ -112,6 +120,8 @@ def jobs(scratch: Path) -> dict[str, Job]:
         "compatcheck, suite": command(suite),
         "import paddle, suite": Job([suite, "-c", "import paddle"]),
         "preflight, suite": Job([suite, "-c", PREFLIGHT]),
+        "run_check, ppdet": Job([detection, "-c", RUN_CHECK]),
+        "compatcheck, ppdet": command(detection),
         # The stand-in has no CUDA, so the baseline runs without it and trains on the CPU.
         "run_check, GPU wheel": Job([gpu, "-c", RUN_CHECK]),
         "compatcheck, 8 GPUs": command(gpu, variables=gpus),

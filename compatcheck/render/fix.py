@@ -37,7 +37,7 @@ _ENDINGS = {
         "`fix` 不会改动系统的 Python 或工具自身的环境。请使用虚拟环境，并用 --python 指定。",
     ),
     "taken-back": Text(
-        "The changes made things worse, so they were taken back.", "改动使情况变差，已全部撤销。"
+        "The changes made things worse, so they were taken back.", "改动使情况变差，已撤销。"
     ),
     "restored": Text(
         "The packages are as they were before the fix.", "各个包已恢复到修复前的状态。"

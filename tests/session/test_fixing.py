@@ -195,6 +195,15 @@ def test_a_change_that_breaks_a_working_install_is_taken_back(lab):
 
 
 @current_python
+def test_a_warning_s_cure_that_brings_an_error_gives_way_to_the_error_s(lab):
+    lab.fault("b", '"packages.b" = ">=2"', 'install = ["b<2"]', "warning")
+    lab.fault("unforeseen", '"packages.user" = "present"')
+    lab.before_call = lambda words: lab.put("user", "2.0") if "b<2" in words else None
+    assert lab.ending("--yes") == (0, "taken-back")
+    assert (lab.has("a"), lab.has("b"), lab.has("user")) == ("2.0", "2.0", None)
+
+
+@current_python
 def test_a_package_that_needs_the_newer_version_moves_too(lab):
     lab.put("user", "2.0", requires=["a>=3"])
     lab.put("b", "2.0", requires=["a>=9"])  # unmet before, and harmless

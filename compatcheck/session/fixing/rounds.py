@@ -11,7 +11,7 @@ from compatcheck.fixes.commands import changes_environment
 from compatcheck.fixes.lowering import combined, other_than_pins, pins_in
 from compatcheck.fixes.pins import name_of, releases_of
 from compatcheck.fixes.planning import Plan, make_plan
-from compatcheck.fixes.settling import errors_of, faults_of
+from compatcheck.fixes.settling import errors_of, faults_of, worse
 from compatcheck.fixes.tools import is_plain, named_in
 from compatcheck.probes import inventory
 from compatcheck.render.fix import Ending, Proposal
@@ -59,6 +59,7 @@ class Fixer:
         self._failed: set[str] = set()
         self._failures = 0
         self._origin: Record | None = None
+        self._working: Record | None = None  # the first state with no error
         self._held = self._versions()
         self.look = self._look()
 
@@ -70,17 +71,31 @@ class Fixer:
         return [one.entry for one in inventory.distributions(self._place.interpreter).values()]
 
     def run(self) -> Ending:
-        worked = not errors_of(self.look.faults)
+        first = self.look.faults
         ending = self._rounds()
         if not self._origin:
             return ending
-        if worked and errors_of(self.look.faults):
-            self._place.say(_WORSE)
-            ending = "taken-back" if self._restore(self._origin) else "not-restored"
-            self.look = self._look()
+        if ending in ("stuck", "failed") and not self._working and self._warnings_misled(first):
+            # The plan for all has been tried, so the next is for the errors alone.
+            self._tried, self._failures = self._tried[:1], 0
+            ending = self._take_back(self._origin)
+            ending = self._rounds() if ending == "taken-back" else ending
+        if self._working and errors_of(self.look.faults):
+            ending = self._take_back(self._working)
         if ending != "not-restored":
             self._finish(self._origin)
         return ending
+
+    def _warnings_misled(self, first: Sequence[Raised]) -> bool:
+        """Whether a new error is left, which a warning's cure may have brought."""
+        is_mixed = len(errors_of(first)) < len(first)
+        return is_mixed and bool(errors_of(worse(self.look.faults, first)))
+
+    def _take_back(self, record: Record) -> Ending:
+        self._place.say(_WORSE)
+        restored = self._restore(record)
+        self.look = self._look()
+        return "taken-back" if restored else "not-restored"
 
     def _rounds(self) -> Ending:
         for _ in range(_MOST_ROUNDS):
@@ -95,6 +110,8 @@ class Fixer:
                 continue
             self._tried.append(steps)
             before = self._record()
+            if not self._working and not errors_of(self.look.faults):
+                self._working = before
             if self._apply(steps):
                 if not self._follow_down(before):
                     return "not-restored"
