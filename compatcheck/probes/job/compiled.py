@@ -6,6 +6,8 @@ import os
 from itertools import islice
 from typing import Iterable, Iterator
 
+from compatcheck.formats.binary import FormatError, Reader
+from compatcheck.formats.elf import Elf
 from compatcheck.probes.job.packages import Installed
 
 # From import_array() in NumPy's headers, or Rust's port of it. Only NumPy 2 has numpy._core.
@@ -20,11 +22,20 @@ _CYTHON_CHUNKS = 8  # larger files are C++ libraries
 _SAMPLE = 12  # one build makes all the modules of a wheel, so a few tell
 
 
+def _chunk_starts(reader: Reader) -> range:
+    """An ELF file says where its strings are, and the module's own come first among them."""
+    try:
+        strings = Elf(reader).sections()[".rodata"]
+    except (FormatError, KeyError):
+        return range(0, reader.size, _CHUNK)[::-1]  # strings lie behind the code
+    return range(strings.offset, min(strings.end, reader.size), _CHUNK)
+
+
 def _chunks(path: str) -> Iterator[bytes]:
-    """From the end, as strings lie behind the code. They overlap, so that no message is cut."""
+    """They overlap, so that no message is cut."""
     try:
         with open(path, "rb", buffering=0) as stream:
-            for start in reversed(range(0, stream.seek(0, os.SEEK_END), _CHUNK)):
+            for start in _chunk_starts(Reader(stream)):
                 stream.seek(start)
                 yield stream.read(_CHUNK + 64)
     except OSError:
