@@ -33,11 +33,11 @@ _IMPORT_FACTS = ("paddle_import.path", "paddle_import.found_via", "paddle_import
 )
 def paddle_shadowed(situation: Situation) -> Problem | None:
     found = known(situation.environment.paddle_import, "paddle_import")
-    if not found or not found.path or found.kind == "namespace":
+    if not found or not (found.path or found.kind == "unrelated") or found.kind == "namespace":
         return None
     if found.kind == "paddle":
         return _second_copy(found) if found.shadows else None
-    path = found.path
+    path = found.path or "paddle/"  # a ticket gives no path
     message = Text(
         f"`import paddle` gets {path}, which is not an installed PaddlePaddle.",
         f"`import paddle` 导入的是 {path}，它不是已安装的 PaddlePaddle。",

@@ -7,6 +7,7 @@ from tests.logs.test_reasoning import BARE, SITE, first, said, traceback
 
 MEI = "FileNotFoundError: No such file or directory: '/tmp/_MEI51/{}/a.txt'"
 REFUSED = "ValueError: (InvalidArgument) x"
+WITHDRAWN = "ValueError: use_fast is deprecated"
 LOADER = SITE + "PyInstaller/loader/pyimod02_importers.py@exec_module"
 
 
@@ -18,6 +19,10 @@ LOADER = SITE + "PyInstaller/loader/pyimod02_importers.py@exec_module"
         (["infer.py@load_predictor", "ValueError: x"], None),
         ([SITE + "jieba/a.py@f", "TypeError: x"], "call-between-packages"),
         (["job.py", SITE + "jieba/a.py@f", "TypeError: x"], None),
+        (["job.py", SITE + "jieba/a.py@f", "<string>", "NameError: x"], "bug-in-package"),
+        (["job.py", "<string>", "NameError: x"], None),
+        (["job.py", SITE + "a/b.py@f", SITE + "a/c.py@g", WITHDRAWN], "call-between-packages"),
+        (["job.py", SITE + "a/c.py@g", WITHDRAWN], None),
         ([SITE + "paddlex/a.py@f", "TypeError: x"], None),
         (["job.py", SITE + "paddlex/a.py", SITE + "paddlex/a.py@main", "KeyError: 1"], None),
         (["job.py@main", SITE + "paddlex/a.py", "KeyError: 1"], "failed-during-import"),
@@ -75,3 +80,27 @@ def test_pips_own_line_is_the_evidence():
     finding = first(f"Collecting pandas\n{line}\n")
     assert (finding.severity, finding.evidence["log"]) == ("warning", [line])
     assert finding.fix.text.startswith("Install pandas<=1.5.3,") and not finding.fix.commands
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        *((one, "paddleocr-2-code") for one in ("use_gpu", "det_algorithm", "rec", "table")),
+        *((one, "paddleocr-2-code") for one in ("layout_model_dir", "table_char_dict_path")),
+        *((one, "argument-unknown") for one in ("use_doc_unwraping", "layout_detection_model")),
+    ],
+)
+def test_only_an_argument_of_paddleocr_2_is_cured_by_going_back(name, kind):
+    assert ids(explained(f"ValueError: Unknown argument: {name}")) == [kind]
+
+
+def test_the_unrelated_project_explains_a_part_that_paddle_lacks():
+    log = "AttributeError: module 'paddle' has no attribute 'device'"
+    (found,) = explained(log, {"paddle_import": {"kind": "unrelated"}}).diagnoses
+    assert found.finding.id == "paddle-shadowed"
+    assert "uninstall -y paddle" in found.finding.fix.commands[0]
+
+
+def test_an_openssl_of_another_build():
+    log = "ImportError: /lib64/libssl.so.1.1: undefined symbol: BIO_x, version OPENSSL_1_1_0"
+    assert ids(explained(log)) == ["openssl-not-found"]

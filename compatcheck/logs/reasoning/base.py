@@ -41,7 +41,9 @@ class Scene:
 
     def caller(self, failure: Failure, *skip: str) -> Owner | None:
         """The innermost owner that is neither Python itself nor one of the packages to skip."""
-        owners = (self.owner(frame.path) for frame in reversed(failure.frames))
+        # What `eval` runs belongs to its caller.
+        paths = (frame.path for frame in reversed(failure.frames) if frame.path != "<string>")
+        owners = map(self.owner, paths)
         others = (one for one in owners if one.kind != "standard" and one.package not in skip)
         return next(others, None)
 

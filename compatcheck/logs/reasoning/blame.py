@@ -23,6 +23,7 @@ _ABOUT_CALLS = re.compile(
     r"has no attribute|unexpected (?:keyword|type)|positional argument|incompatible \w+ arguments"
     r"|multiple values for|is not callable|arguments did not match|abstract (?:class|method)"
 )
+_WITHDRAWN = re.compile(r"is deprecated|no longer supported|(?:has been|was) removed")
 
 
 def failed_download(failure: Failure, scene: Scene) -> Conclusion | None:
@@ -73,7 +74,13 @@ def _library_at_fault(failure: Failure, caller: Owner, scene: Scene) -> Conclusi
     alone = not is_suite and {scene.owner(one.path) for one in failure.frames} == {caller}
     if failure.kind in ("TypeError", "AttributeError") and (about_calls or alone):
         return Conclusion("call-between-packages", values)
+    if _WITHDRAWN.search(failure.message) and _called_by_library(failure, scene):
+        return Conclusion("call-between-packages", values)
     return None
+
+
+def _called_by_library(failure: Failure, scene: Scene) -> bool:
+    return len(failure.frames) > 1 and scene.owner(failure.frames[-2].path).is_library
 
 
 def _being_imported(failure: Failure, scene: Scene) -> Owner | None:

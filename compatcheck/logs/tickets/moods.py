@@ -47,7 +47,7 @@ _NOW = _words(
 _TURN = _words(
     r"but|however|whereas|now|currently|then|after|i(?: am|'m| have| use| run)"
     r"|mine|my (?!old|other)\w+",
-    r"但|可是|不过|然而|现在|目前|当前|后来|之后|然后|我的|我这|我用|我是|我装|本机|实际",
+    r"但|可是|不过|然而|现在|目前|当前|后来|之后|然后|我的|我这|我用|我是|我装|本机|实际|自带",
 )
 # These hold for the whole clause.
 _WORKS = _words(

@@ -23,7 +23,9 @@ _DISTRIBUTION = (
 )
 _SYSTEMS = {
     "Linux": _word(rf"linux|{_DISTRIBUTION}|colab|kaggle|ai ?studio|jetson|raspberry ?pi|树莓派"),
-    "Windows": _word(r"windows|win(?:dow)? ?(?:7|8|1[01]|64|32|server)|win(?=[系上下环])"),
+    "Windows": _word(
+        r"windows|win(?:dow)? ?(?:7|8|1[01]|64|32|server)|win(?:dow)?(?=[系上下环本电])"
+    ),
     "Darwin": _word(r"mac ?os(?: ?x)?|mac(?:book)?(?! ?address|地址)|imac|os ?x|darwin"),
 }
 _RELEASE = _word(

@@ -52,7 +52,7 @@ _BUILD_AFTER = re.compile(
 )
 _BUILD_BEFORE = re.compile(
     r"(?:(?:build|wheel|built|compiled) (?:for|with|against)|gpu\S* ?\S* for) (?:the )?$"
-    r"|paddle\S*gpu[ =:]*\d\S* *\( *$",
+    r"|paddle\S*gpu[ =:]*\d\S* *\( *$|paddlepaddle-$",
     _FLAGS,
 )
 _BUILD = re.compile(
@@ -75,7 +75,7 @@ def version_claims(clauses: Sequence[Clause], subjects: Subjects) -> Iterator[Cl
     release, offset = "", 0
     for clause in clauses:
         text, position = clause.text, 0
-        for number in _NUMBER.finditer(text):
+        for number in _numbers_in(text, subjects):
             before, after = text[position : number.start()], text[number.end() :]
             name, link = _name_in(before, subjects)
             weight = clause.version
@@ -114,6 +114,12 @@ def version_claims(clauses: Sequence[Clause], subjects: Subjects) -> Iterator[Cl
         offset += len(text) + 1
 
 
+def _numbers_in(text: str, subjects: Subjects) -> Iterator[re.Match[str]]:
+    """Without the digit in a name such as paddle2onnx."""
+    named = {at for name in subjects.name.finditer(text) for at in range(*name.span())}
+    return (number for number in _NUMBER.finditer(text) if number.start() not in named)
+
+
 def _name_in(text: str, subjects: Subjects) -> tuple[str, str]:
     """The last name, and what follows it."""
     found = list(subjects.name.finditer(text[-120:]))
@@ -144,7 +150,7 @@ def _builds(clause: Clause, line: str, release: str, subjects: Subjects) -> Iter
     """Which build, from "the GPU version", `paddlepaddle-gpu` or an index's `cu118`."""
     text, weight = clause.text, min(clause.version, Weight.SAID)
     installs = bool(_INSTALL.search(text))
-    for name in subjects.name.findall(text):
+    for name in subjects.name.findall(text.replace("paddlepaddle-cuda", "")):  # conda's selector
         device = subjects.path(name) == PADDLE and device_of(name, exact=installs)
         if device:
             yield Claim("paddle.device", device, weight, release)

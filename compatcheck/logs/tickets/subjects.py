@@ -36,9 +36,11 @@ _SUBJECTS = {
 _ALIASES = {"pytorch": "torch", "pil": "pillow", "opencv": "opencv-python", "ppdet": "paddledet"}
 # Beside those that the matrix speaks of.
 _PACKAGES = (
-    r"paddle2onnx|paddle[a-z]{1,12}|ppocrlabel|fastdeploy|torch(?:vision|audio)?|transformers"
+    r"paddle[a-z]{1,12}|ppocrlabel|fastdeploy|torch(?:vision|audio)?|transformers"
     r"|onnx(?:runtime(?:[_-]gpu)?)?|pyinstaller|nuitka|scipy|pandas|vllm|safetensors"
+    r"|rapidocr|mineru|magic[_-]pdf|modelscope|ultralytics|openvino|tensorflow|langchain"
 )
+_UNRELATED = re.compile(r"1\.[0-4]\.\d+")  # the releases of PyPI's project `paddle`
 _ACCELERATOR = re.compile(r"[cgxn]pu$|dcu$|rocm$")
 
 
@@ -46,7 +48,8 @@ class Subjects:
     def __init__(self, matrix: Matrix) -> None:
         self._matrix = matrix
         self._aliases = {**_ALIASES, **{suite.id: suite.package for suite in matrix.suites}}
-        packages = sorted({*mentioned_packages(matrix), *self._aliases}, key=len, reverse=True)
+        known = {*mentioned_packages(matrix), *self._aliases, "paddle2onnx", "x2paddle"}
+        packages = sorted(known, key=len, reverse=True)
         spelled = (re.escape(name).replace(r"\-", "[_-]") for name in packages)
         names = "|".join([*spelled, *(names for names, _ in _SUBJECTS.values()), _PACKAGES])
         self.name = re.compile(rf"(?:(?<![a-z_])|(?![a-z]))(?:{names})(?![a-uw-z])", re.IGNORECASE)
@@ -69,6 +72,8 @@ class Subjects:
             return [Claim("driver.cuda", value, weight)]
         if not re.fullmatch(_SUBJECTS[path][1] if path in _SUBJECTS else r"\d+\..*", value):
             return []
+        if name == "paddle" and _UNRELATED.fullmatch(value):
+            return [Claim("packages.paddle", value, weight)]
         if path == PADDLE:
             return list(self._paddle(name, value, weight, exact))
         return [Claim(path, value, weight)]

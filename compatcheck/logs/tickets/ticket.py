@@ -143,6 +143,8 @@ def _reconcile(facts: dict[str, Any], claims: Sequence[Claim]) -> None:
     named = "Windows" if "win" in name else "Darwin" if "mac" in name else "Linux"
     if named != system or "os.container" in facts:
         facts.pop("os.name", None)
+    if "packages.paddle" in facts and "paddle.version" not in facts:
+        facts["paddle_import.kind"] = "unrelated"
     if facts.get("paddle.device") == "cpu":
         facts.pop("paddle.cuda", None)
     # Only pip can tell that two builds are installed; a person who names both has had each.

@@ -349,3 +349,28 @@ def test_no_version_is_made_up(words):
 )  # fmt: skip
 def test_what_a_command_a_file_or_an_aside_tells(text, facts):
     check(text, facts)
+
+
+@pytest.mark.parametrize(
+    ("text", "facts"),
+    [
+        (" - Paddle2ONNX Version: 2.0.2rc3", "paddle2onnx=2.0.2rc3"),
+        ("I use x2paddle 1.5.0 with paddle 2.6.1 on a GPU", "x2paddle=1.5.0; paddle=2.6.1"),
+        ("rapidocr: 3.1.1", "rapidocr=3.1.1"),
+        ("window本地装的", "os.system=Windows"),
+        ("the window closes", ""),
+        ("conda install paddlepaddle-gpu==3.0.0b2 paddlepaddle-cuda=11.8", "paddle=3.0.0b2; paddle.device=gpu; paddlepaddle-gpu=3.0.0b2; paddle.cuda=11.8"),
+        ("它要求python 3.11,可镜像里自带的python是3.10", "python=3.10"),
+    ],
+)  # fmt: skip
+def test_names_as_people_write_them(text, facts):
+    check(text, facts)
+
+
+def test_the_unrelated_project_is_no_release_of_paddle():
+    alone = read_ticket("pip freeze\npaddle==1.1.10", MATRIX).environment
+    assert (alone.paddle_import.kind, alone.packages) == ("unrelated", {"paddle": "1.1.10"})
+    assert not alone.paddle
+    both = read_ticket("pip freeze\npaddle==1.1.10\npaddlepaddle==3.0.0", MATRIX).environment
+    assert both.paddle.version == "3.0.0"
+    assert not both.paddle_import
