@@ -17,7 +17,7 @@ from compatcheck.logs.scanning import Hit, Scan
 from compatcheck.logs.searching import Excerpt
 from compatcheck.logs.weighing import joined, weighed
 from compatcheck.matrix.loading import Matrix
-from compatcheck.matrix.signatures import CAPTURE, Signature
+from compatcheck.matrix.signatures import CAPTURE, Signature, chosen
 from compatcheck.rules.base import Problem, Raised, Rule
 from compatcheck.rules.engine import judge
 from compatcheck.situation import conditions
@@ -166,7 +166,8 @@ def _from_signature(hit: Hit, situation: Situation, shown: Callable[[str], str])
     assert signature.cause != "harmless"
 
     def filled(text: Text) -> Text:
-        en, zh = (CAPTURE.sub(lambda name: shown(hit.values[name[1]]), one) for one in text)
+        both = chosen(text, hit.values)
+        en, zh = (CAPTURE.sub(lambda name: shown(hit.values[name[1]]), one) for one in both)
         return conditions.fill(Text(en, zh), situation)
 
     advice, cure = remaining(filled(signature.fix), signature.cure, situation)

@@ -1,7 +1,7 @@
 """The matrix's entry for a kind of message in a log. docs/explain.md describes each key."""
 
 import re
-from typing import Iterable, Literal, NamedTuple, Optional, Tuple
+from typing import Iterable, Literal, Mapping, NamedTuple, Optional, Tuple
 
 from compatcheck.base.text import Text
 from compatcheck.facts.environment import Environment
@@ -11,6 +11,7 @@ from compatcheck.formats.phrases import Pattern, names_in, patterns_of
 from compatcheck.matrix.entries import Condition, Cure
 
 CAPTURE = re.compile(r"\{([a-z]+)\}")
+_OPTIONAL = re.compile(r"\[\[([^\]|]*\{[a-z]+\}.*?)(?:\|(.*?))?\]\]")
 
 
 class Signature(NamedTuple):
@@ -39,6 +40,15 @@ def patterns(phrases: Iterable[str]) -> Tuple[Pattern, ...]:
     return tuple(pattern for phrase in phrases for pattern in patterns_of(phrase))
 
 
+def chosen(text: Text, values: Mapping[str, str]) -> Text:
+    """Of `[[one|other]]`, take the first if all its values are known, and else the second."""
+
+    def choose(match: re.Match[str]) -> str:
+        return match[1] if set(CAPTURE.findall(match[1])) <= set(values) else match[2] or ""
+
+    return Text(_OPTIONAL.sub(choose, text.en), _OPTIONAL.sub(choose, text.zh))
+
+
 def check_signature(signature: Signature) -> None:
     """Raise ValueError, naming the key, unless the keys make sense alone and together."""
     for key in ("match", "needs", "absent"):
@@ -50,6 +60,7 @@ def check_signature(signature: Signature) -> None:
         raise ValueError("match: is empty")
     if (signature.area is None) == (signature.cause in ("environment", "framework-bug")):
         raise ValueError("area: goes with the causes environment and framework-bug, and no other")
-    for name in CAPTURE.findall("".join((*signature.message, *signature.fix))):
+    always_shown = (*chosen(signature.message, {}), *chosen(signature.fix, {}))
+    for name in CAPTURE.findall("".join(always_shown)):
         if not all(name in names_in(pattern) for pattern in patterns(signature.match)):
             raise ValueError(f"match: not every phrase captures {{{name}}}")

@@ -104,3 +104,21 @@ def test_the_unrelated_project_explains_a_part_that_paddle_lacks():
 def test_an_openssl_of_another_build():
     log = "ImportError: /lib64/libssl.so.1.1: undefined symbol: BIO_x, version OPENSSL_1_1_0"
     assert ids(explained(log)) == ["openssl-not-found"]
+
+
+@pytest.mark.parametrize(
+    ("log", "words"),
+    [
+        ("AttributeError: module 'flux' has no attribute 'spin'", "asks flux for spin, which"),
+        ("ImportError: x", "asks another for something which"),
+        ("DLL load failed while importing onnx_cpp2py_export: x", "DLL that onnx_cpp2py_export"),
+        ("ImportError: DLL load failed: x", "could not load a DLL."),
+        ("ImportError: Failed importing fused_ln. This likely means that", "imports fused_ln"),
+        ("TypeError: __array__(): incompatible function arguments. copy=True", "numpy<2"),
+        ("RuntimeError: The generative AI engine plugins are not available.", "paddlex --install"),
+        ("Error: ('Connection aborted.', ConnectionResetError(104, 'x'))", "A download failed"),
+    ],
+)
+def test_a_general_message_names_what_the_log_names(log, words):
+    finding = explained(log).diagnoses[0].finding
+    assert words in " ".join([finding.message, finding.fix.text, *finding.fix.commands])

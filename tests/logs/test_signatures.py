@@ -151,3 +151,13 @@ def test_choices_cannot_multiply_without_bound() -> None:
 def test_keys_that_contradict_each_other_are_refused(keys: dict[str, Any], complaint: str) -> None:
     with pytest.raises(InputError, match=complaint):
         scanned("", site("disk on fire", **keys))
+
+
+@pytest.mark.parametrize(
+    ("log", "message"),
+    [("Error: lost disk sda", "See [[wiki]]: sda."), ("Error: lost", "See [[wiki]]: a disk.")],
+)
+def test_words_may_depend_on_what_a_phrase_captured(log: str, message: str) -> None:
+    words = "See [[wiki]]: [[{disk}|a disk]]."
+    matrix = site("lost disk {disk}", "lost", message={"en": words, "zh": words})
+    assert explained(log, matrix=matrix).diagnoses[0].finding.message == message

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import re
-from typing import Iterator, Mapping
+from typing import Iterator
 
-from compatcheck.base.text import Text
 from compatcheck.logs.reasoning.base import Conclusion, Scene
 from compatcheck.logs.reasoning.blame import failed_download, failed_import, owner_at_fault
 from compatcheck.logs.reasoning.frozen import left_out_of_program
@@ -14,7 +12,7 @@ from compatcheck.logs.reasoning.installers import installer_failed
 from compatcheck.logs.reasoning.missing_names import missing_name
 from compatcheck.logs.scanning import Hit, Scan
 from compatcheck.logs.searching import Excerpt
-from compatcheck.matrix.signatures import CAPTURE
+from compatcheck.matrix.signatures import chosen
 from compatcheck.situation.situating import Situation
 
 _ABOUT_EXCEPTIONS = (
@@ -27,7 +25,6 @@ _ABOUT_EXCEPTIONS = (
     owner_at_fault,
 )
 _LAST_FEW = 3
-_OPTIONAL = re.compile(r"\[\[(.*?)(?:\|(.*?))?\]\]")
 
 
 def reasoned(scan: Scan, situation: Situation) -> list[Hit]:
@@ -38,8 +35,8 @@ def reasoned(scan: Scan, situation: Situation) -> list[Hit]:
         if entry.match:  # a site has put a signature of its own in this one's place
             continue
         signature = entry._replace(
-            message=_chosen(entry.message, values),
-            fix=_chosen(entry.fix, values),
+            message=chosen(entry.message, values),
+            fix=chosen(entry.fix, values),
             cure=conclusion.cure,
         )
         hits.append(Hit(signature, (line,), values))
@@ -53,12 +50,3 @@ def _conclusions(scan: Scan, scene: Scene) -> Iterator[tuple[Conclusion, Excerpt
         found = next(filter(None, (reason(failure, scene) for reason in _ABOUT_EXCEPTIONS)), None)
         if found:
             yield found, scan.passage.line(failure.at)
-
-
-def _chosen(text: Text, values: Mapping[str, str]) -> Text:
-    """Of `[[one|other]]`, take the first if all its values are known, and else the second."""
-
-    def choose(match: re.Match[str]) -> str:
-        return match[1] if set(CAPTURE.findall(match[1])) <= set(values) else match[2] or ""
-
-    return Text(_OPTIONAL.sub(choose, text.en), _OPTIONAL.sub(choose, text.zh))

@@ -12,12 +12,13 @@ from compatcheck.matrix.entries import Cure
 from compatcheck.matrix.modules import requirement_for
 
 NO_MODULE = re.compile(r"No module named ['‘`]?(\w[\w.]*\w|\w)")
+_NOT_IMPORTED = re.compile(r"Failed importing (\w+)\. This likely")  # paddle.utils.try_import
 _BLAMED_MODULE = re.compile(r"(?:from|module|named) '(\w+)[\w.]*'")
 _ORIGIN = re.compile(r"(?:\(|renaming '|from ')([^'(\n]{1,400}?\.py)[)']")
 
 
 def missing_module(failure: Failure, scene: Scene) -> Conclusion | None:
-    match = NO_MODULE.search(failure.message)
+    match = NO_MODULE.search(failure.message) or _NOT_IMPORTED.search(failure.message)
     module = match[1] if match else _skipped_import(failure, scene)
     if not module:
         return None

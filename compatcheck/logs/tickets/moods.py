@@ -51,7 +51,7 @@ _TURN = _words(
 )
 # These hold for the whole clause.
 _WORKS = _words(
-    r"works|worked|working|(?:is|was|runs?|ran|are|were|all) (?:fine|ok|okay|good|well)"
+    r"works|worked|working|(?:is|was|runs?|running|ran|are|were|all) (?:fine|ok|okay|good|well)"
     r"|fix(?:es|ed)|solve[sd]|resolve[sd]"
     r"|no (?:problems?|issues?|errors?)|goes away|went away|work again"
     r"|before(?=\W*$)|(?:is|are) (?:required|needed|recommended)",

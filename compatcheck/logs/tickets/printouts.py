@@ -14,7 +14,9 @@ _HEADER = re.compile(r"\W*(?:Package|Name) +Version\b|.*\b(?:pip3?|conda) (?:lis
 # pip list, conda list; pip freeze, uv's "+ name==1.0" and conda's "name=1.0=build".
 _ROW = re.compile(rf"[\s`]*({_NAME})(\s+)({VERSION})(?:\s+[\w/\\:.+-]+){{0,2}}[\s`]*", _FLAGS)
 _PINNED = re.compile(rf"\s*(\+ )?({_NAME})==({VERSION})\s*", _FLAGS)
-_SHOWN = re.compile(rf"^Name: ({_NAME})\s+Version: ({VERSION})", re.MULTILINE | _FLAGS)
+_SHOWN = re.compile(
+    rf"^(?:Name: |(?=paddle))({_NAME})\s+Version: ({VERSION})", re.MULTILINE | _FLAGS
+)
 _ASKED = re.compile(
     rf"\b(paddle\w*|numpy|torch)\.__version__\)?[\"')]*\s*\n'?({VERSION})'?\s*$",
     re.MULTILINE | _FLAGS,
@@ -50,7 +52,7 @@ _PLATFORMS = {
 _PATHS = {
     r"\.so\.\d|(?<![\w:])/(?:root|home|mnt|usr/lib|usr/local/cuda|opt/conda)/|\(core dumped\)"
     r"|^(?:\(\S+\) )?[\w-]+@[\w-]+:[~/]|^\[\w+@\S+ \S+\][#$]|_64-linux|manylinux": "Linux",
-    r"\b[C-H]:\\+\w|\w\.(?:dll|pyd)\b|DLL load failed": "Windows",
+    r"\b[C-H]:(?:\\+|/)\w|\w\.(?:dll|pyd)\b|DLL load failed": "Windows",
     r"\.dylib\b|(?<![\w:])/Users/\w|/opt/homebrew/": "Darwin",
 }
 _MACHINE_FOLDER = re.compile(r"\b(x86_64|aarch64)-(?:conda-)?linux-gnu\b")

@@ -96,11 +96,12 @@ def version_claims(clauses: Sequence[Clause], subjects: Subjects) -> Iterator[Cl
                 continue
             if _LEFT_BEHIND.search(before):
                 weight = Weight.NONE
-            exact = bool(_PIN.fullmatch(link))
+            build = _DEVICE_AFTER.match(after)
+            exact = bool(_PIN.fullmatch(link)) and not (build and build[1].lower() == "gpu")
             claims = subjects.claims(name, number[0], weight, exact=exact)
             if link.endswith("~="):  # any release of that series
                 claims = subjects.claims(name, number[0].rpartition(".")[0], weight)
-            if (build := _DEVICE_AFTER.match(after)) and claims[:1] and claims[0].path == PADDLE:
+            if build and claims[:1] and claims[0].path == PADDLE:
                 claims.append(Claim("paddle.device", build[1].lower(), weight, number[0]))
             if not _NO_VERSION.match(after):
                 for claim in claims:
