@@ -1,7 +1,7 @@
 """The matrix's entry for a kind of message in a log. docs/explain.md describes each key."""
 
 import re
-from typing import Iterable, Literal, Mapping, NamedTuple, Optional, Tuple
+from typing import Iterable, Literal, Mapping, Match, NamedTuple, Optional, Tuple
 
 from compatcheck.base.text import Text
 from compatcheck.facts.environment import Environment
@@ -43,7 +43,7 @@ def patterns(phrases: Iterable[str]) -> Tuple[Pattern, ...]:
 def chosen(text: Text, values: Mapping[str, str]) -> Text:
     """Of `[[one|other]]`, take the first if all its values are known, and else the second."""
 
-    def choose(match: re.Match[str]) -> str:
+    def choose(match: Match[str]) -> str:
         return match[1] if set(CAPTURE.findall(match[1])) <= set(values) else match[2] or ""
 
     return Text(_OPTIONAL.sub(choose, text.en), _OPTIONAL.sub(choose, text.zh))
