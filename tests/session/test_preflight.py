@@ -36,7 +36,7 @@ def test_it_speaks_once_and_the_job_goes_on(run):
     child = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {JOB!r}])"
     finished = run(f"{JOB}; {child}")
     assert (finished.out.count("trained"), finished.err.count(FAULT)) == (2, 1)
-    assert "Fix: Go back to NumPy 1" in finished.err
+    assert finished.err.count("Fix: ") == 1
 
 
 @pytest.mark.parametrize(
