@@ -37,6 +37,9 @@ def test_it_speaks_once_and_the_job_goes_on(run):
     finished = run(f"{JOB}; {child}")
     assert (finished.out.count("trained"), finished.err.count(FAULT)) == (2, 1)
     assert finished.err.count("Fix: ") == 1
+    # NumPy 1 has no wheel for Python 3.13, so there the cure is another Paddle.
+    cure = "Fix: Go back to NumPy 1" if sys.version_info < (3, 13) else "install paddlepaddle=="
+    assert cure in finished.err
 
 
 @pytest.mark.parametrize(
