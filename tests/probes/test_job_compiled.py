@@ -1,12 +1,12 @@
 """Modules from gcc, whose strings lie where a real linker puts them."""
 
 import shutil
-import subprocess
 import sys
 
 import pytest
 
 from compatcheck.probes.job import compiled
+from tests.probes.test_native_core_linux import library
 
 pytestmark = pytest.mark.skipif(
     sys.platform != "linux" or not shutil.which("gcc"), reason="needs gcc and ELF"
@@ -18,10 +18,7 @@ TABLES = "const char tables[3000000] = {1};"
 
 
 def module(folder, *source):
-    path = str(folder / "module.so")
-    argv = ["gcc", "-shared", "-fno-toplevel-reorder", "-o", path, "-xc", "-"]
-    subprocess.run(argv, input="".join(source), text=True, check=True)
-    return path
+    return str(library(folder / "module.so", "-fno-toplevel-reorder", source="".join(source)))
 
 
 @pytest.mark.parametrize(

@@ -72,11 +72,9 @@ def _library_at_fault(failure: Failure, caller: Owner, scene: Scene) -> Conclusi
     about_calls = _ABOUT_CALLS.search(failure.message) and not _ABOUT_DATA.search(failure.message)
     # With no frame of the user's or of a suite's, nothing points to the job's input.
     alone = not is_suite and {scene.owner(one.path) for one in failure.frames} == {caller}
-    if failure.kind in ("TypeError", "AttributeError") and (about_calls or alone):
-        return Conclusion("call-between-packages", values)
-    if _WITHDRAWN.search(failure.message) and _called_by_library(failure, scene):
-        return Conclusion("call-between-packages", values)
-    return None
+    refused = failure.kind in ("TypeError", "AttributeError") and (about_calls or alone)
+    withdrawn = _WITHDRAWN.search(failure.message) and _called_by_library(failure, scene)
+    return Conclusion("call-between-packages", values) if refused or withdrawn else None
 
 
 def _called_by_library(failure: Failure, scene: Scene) -> bool:
